@@ -1,0 +1,3 @@
+from fuzzyspark.lake.cli import main
+
+raise SystemExit(main())

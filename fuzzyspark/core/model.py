@@ -1,0 +1,84 @@
+"""A geometry times a rule: the map and the reduce of every iterative algorithm."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from fuzzyspark.core.errors import InvalidModel
+from fuzzyspark.core.geometry.base import Geometry, mean_of
+from fuzzyspark.core.record import Array, Record
+from fuzzyspark.core.rows import Rows, Sums, add
+from fuzzyspark.core.rules import Assignment, Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters(Record):
+    geometry: Geometry
+    rule: Rule
+
+    @property
+    def centers(self) -> Array:
+        return self.geometry.centers
+
+    @property
+    def k(self) -> int:
+        return len(self.centers)
+
+    def at(self, centers: Array) -> Clusters:
+        return Clusters(self.geometry.at(centers), self.rule)
+
+    def take(self, order: Array) -> Clusters:
+        """The clusters numbered in `order`, renumbered from 0."""
+
+        def taken(part: Any) -> Any:
+            fields = {name: getattr(part, name) for name in part.per_cluster}
+            return replace(
+                part, **{name: value[order] for name, value in fields.items() if value is not None}
+            )
+
+        return Clusters(taken(self.geometry), taken(self.rule))
+
+    def assign(self, tile: Rows) -> tuple[Array, Assignment]:
+        d = self.geometry.dissimilarity(tile.x)
+        return d, self.rule.assign(d, tile.labels)
+
+    def tile_sums(self, tile: Rows, d: Array, assignment: Assignment) -> Sums:
+        q = assignment.pulls * tile.w
+        pull = q.sum(axis=1)
+        sums = {"pull": pull, "spread": np.einsum("ij,ij->i", q, d), "cost": assignment.loss @ tile.w}
+        return sums | self.geometry.sums(tile.x, q, d, pull) | self.rule.sums(assignment, tile.w)
+
+    def sums(self, rows: Rows) -> Sums:
+        """The map: for each cluster its `pull` (sum q) and `spread` (sum q D), the `cost` J, and more."""
+        return reduce(add, (self.tile_sums(t, *self.assign(t)) for t in rows.tiles(self.geometry.tile)))
+
+    def update(self, sums: Sums) -> Clusters:
+        """The reduce: the textbook update for these sums."""
+        if (sums["pull"] < 0).any():
+            raise InvalidModel("a cluster has negative weight")
+        return Clusters(self.geometry.update(sums), self.rule.update(sums))
+
+    def closest(self, x: Array) -> tuple[Array, Array]:
+        """Each row's cluster by dissimilarity alone, and that dissimilarity."""
+        tiles = (self.geometry.dissimilarity(t.x) for t in Rows.of(x).tiles(self.geometry.tile))
+        clusters, least = zip(*((d.argmin(axis=0), d.min(axis=0)) for d in tiles), strict=True)
+        return np.concatenate(clusters), np.concatenate(least)
+
+    def scatter(self, sums: Sums) -> float:
+        """The size against which a change of the objective is large or small."""
+        return float(sums["spread"].sum())
+
+    def radii(self, sums: Sums) -> Array:
+        """The distance of each cluster's typical row from its center."""
+        with np.errstate(invalid="ignore"):
+            radii = self.geometry.distance(mean_of(sums["spread"], sums["pull"]), np.arange(self.k))
+        return np.nan_to_num(radii)
+
+    def center_distances(self, centers: Array | None = None) -> Array:
+        """Distances (k, k) from each of our prototypes to each of `centers`, by default our own."""
+        d = self.geometry.dissimilarity(self.centers if centers is None else centers)
+        return self.geometry.distance(d.ravel(), np.repeat(np.arange(self.k), d.shape[1])).reshape(d.shape)

@@ -1,0 +1,1 @@
+"""Runs the mathematics over a DataFrame, through the DataFrame API alone."""

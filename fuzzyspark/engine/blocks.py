@@ -1,0 +1,127 @@
+"""The ingested table: cached blocks of rows, and map and reduce over them."""
+
+from __future__ import annotations
+
+import logging
+import math
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial, reduce
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from pyspark import StorageLevel, TaskContext
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from fuzzyspark.core.record import Array
+from fuzzyspark.core.rows import Rows
+from fuzzyspark.engine.batches import CHUNK_CELLS, from_binary
+from fuzzyspark.engine.packing import SCHEMA, Packer, Report
+
+T = TypeVar("T")
+Mapper = Callable[[Rows, Array], T]  # of screened rows and their ids
+
+log = logging.getLogger(__name__)
+
+_PARTIAL = "part long, value binary"
+_TASK_BYTES = 2**28  # a task's share of the blocks; each task has a fixed cost of about 0.1 s
+_SPLIT_BYTES = 2**25  # a partition below this is not worth a shuffle to split
+_DRIVER_BYTES = 2**26  # partial results that the driver takes at once
+
+
+def cached(df: DataFrame, cleanup: ExitStack) -> DataFrame:
+    """`df`, cached until `cleanup` closes, on platforms that allow it."""
+    try:
+        df = df.persist(StorageLevel.MEMORY_AND_DISK)
+    except PySparkException as refusal:
+        log.info("Running without a cache: %s", refusal)
+    else:
+        cleanup.callback(df.unpersist)
+    return df
+
+
+def count_cores(df: DataFrame) -> int:
+    """Spark's default parallelism, which the DataFrame API shows only in how it splits a range."""
+    last = df.sparkSession.range(2**16).select("id", F.spark_partition_id()).tail(1)
+    return last[0][1] + 1
+
+
+class Blocks:
+    """Reads `columns` once. The cache is released when `cleanup` closes."""
+
+    def __init__(self, columns: DataFrame, packer: Packer, cleanup: ExitStack) -> None:
+        self._packer, self._cleanup = packer, cleanup
+        self._packed = cached(columns.mapInArrow(packer.__call__, SCHEMA), cleanup)
+        found = sorted(self._packed.where("report is not null").select("id", "report").collect())
+        reports = [pickle.loads(row.report) for row in found]
+        self.report: Report = sum(reports, Report())
+        self._bytes = [8 * packer.width * report.packed for report in reports]
+        self._blocks = self._packed.select("id", "block")
+        self._tasks = len(reports)
+
+    def collect(self) -> Rows:
+        data = b"".join(row.block for row in self._blocks.select("block").collect())
+        return self._packer.unpack(np.frombuffer(data).reshape(-1, self._packer.width))
+
+    def balance(self) -> None:
+        """Arrange for passes to run as few, even tasks, with one for every core."""
+        cores, total = count_cores(self._blocks), sum(self._bytes)
+        tasks = cores * math.ceil(total / _TASK_BYTES / cores)
+        if max(self._bytes) > max(1.6 * total / cores, _SPLIT_BYTES):
+            self._tasks = min(tasks, math.ceil(4 * total / _SPLIT_BYTES))
+            spread = self._blocks.repartition(self._tasks, "id").sortWithinPartitions("id")
+            self._blocks = cached(spread, self._cleanup)
+            self._blocks.count()
+            if self._packed.is_cached:
+                self._packed.unpersist()
+        elif self._tasks > 3 * tasks:
+            self._blocks, self._tasks = self._blocks.coalesce(tasks), tasks
+
+    def fold(self, mapper: Mapper[T], merge: Callable[[T, T], T], example: Rows | None = None) -> T:
+        """One pass. Mapping an `example` shows the size of a partial result, and so how many can be fetched."""
+        parts, count = (
+            self._blocks.mapInArrow(partial(_map, self._packer, mapper, merge), _PARTIAL),
+            self._tasks,
+        )
+        size = 2**18
+        if example is not None and count > 2:
+            size = max(size, len(pickle.dumps(mapper(example, np.arange(len(example))))))
+        while count > max(2, _DRIVER_BYTES // size):
+            count = math.ceil(count / 64)
+            parts = parts.repartition(count, "part").sortWithinPartitions("part")
+            parts = parts.mapInArrow(partial(_combine, merge), _PARTIAL)
+        return reduce(
+            merge, (pickle.loads(row.value) for row in sorted(parts.collect(), key=lambda r: r.part))
+        )
+
+
+def _map(
+    packer: Packer, mapper: Mapper[T], merge: Callable[[T, T], T], batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    def results() -> Iterator[T]:
+        step = max(1, CHUNK_CELLS // packer.width)
+        for batch in filter(len, batches):
+            table, starts = from_binary(batch.column("block"), packer.width)
+            offsets = np.repeat(batch.column("id").to_numpy() - starts, np.diff(starts, append=len(table)))
+            ids = offsets + np.arange(len(table))
+            for start in range(0, len(table), step):
+                yield mapper(packer.unpack(table[start : start + step]), ids[start : start + step])
+
+    return _reduced(results(), merge)
+
+
+def _combine(merge: Callable[[T, T], T], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    return _reduced(
+        (pickle.loads(value.as_py()) for batch in batches for value in batch.column("value")), merge
+    )
+
+
+def _reduced(results: Iterator[Any], merge: Callable[[Any, Any], Any]) -> Iterator[pa.RecordBatch]:
+    context = TaskContext.get()
+    for first in results:  # at most once, since `reduce` takes the rest; an empty partition says nothing
+        value = pickle.dumps(reduce(merge, results, first))
+        yield pa.record_batch({"part": [context.partitionId() if context else 0], "value": [value]})

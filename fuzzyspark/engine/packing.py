@@ -1,0 +1,106 @@
+"""The ingest on the workers: check the rows, pack them into binary blocks, and report what was seen."""
+
+from __future__ import annotations
+
+import pickle
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+from pyspark import TaskContext
+
+from fuzzyspark.core.moments import Moments
+from fuzzyspark.core.record import Array
+from fuzzyspark.core.rows import Rows
+from fuzzyspark.core.screening import LARGEST, MISSING, NEGATIVE_WEIGHT, WRONG_LENGTH, Faults, Features
+from fuzzyspark.engine.batches import FeatureBatches, floats, to_binary
+
+SCHEMA = "id long, block binary, report binary"
+
+# Spark 3.5 bounds a batch by its rows alone, and small batches are also the quickest to hand over.
+_BLOCK_BYTES = 1024
+
+
+@dataclass
+class Report:
+    """What one partition held, or all of them."""
+
+    rows: int = 0  # every row read
+    invalid: int = 0  # those of them that cannot be used
+    packed: int = 0  # those that can, less the ones of weight zero
+    weight: float = 0.0  # of the packed rows
+    faults: Faults = field(default_factory=Counter)
+    moments: Moments | None = None
+
+    def __add__(self, other: Report) -> Report:
+        moments = (
+            self.moments + other.moments if self.moments and other.moments else self.moments or other.moments
+        )
+        counts = (self.rows + other.rows, self.invalid + other.invalid, self.packed + other.packed)
+        return Report(*counts, self.weight + other.weight, self.faults + other.faults, moments)
+
+
+@dataclass(frozen=True)
+class Packer:
+    """Maps batches of feature columns to rows of `SCHEMA`: blocks, then one report for the partition.
+
+    A block's row holds the features, then the weight if there is one. Its `id` numbers its first row.
+    """
+
+    features: Features
+    source: str  # what messages call the features as a whole
+    weight: str | None
+    impute: bool
+    # Spark shares one cache among equal plans, and so would release ours when another fit ends.
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @property
+    def width(self) -> int:
+        return len(self.features.names) + (self.weight is not None)
+
+    def unpack(self, table: Array) -> Rows:
+        p = len(self.features.names)
+        return Rows.of(table[:, :p], None if self.weight is None else table[:, p].copy())
+
+    def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        context = TaskContext.get()
+        first_id = (context.partitionId() if context else 0) << 40
+        reader, report = FeatureBatches(len(self.features.names)), Report()
+        rows_each = max(1, _BLOCK_BYTES // (8 * self.width))
+        for batch in batches:
+            for chunk in reader.chunks(dict(zip(batch.schema.names, batch.columns, strict=True))):
+                table, seen = self._checked(chunk, reader)
+                if len(table):
+                    ids = first_id + report.packed + np.arange(0, len(table), rows_each)
+                    yield _batch(ids, to_binary(table, rows_each), pa.nulls(len(ids), pa.binary()))
+                report += seen
+        yield _batch([first_id], pa.array([b""]), pa.array([pickle.dumps(report)]))
+
+    def _checked(self, chunk: dict[str, pa.Array], reader: FeatureBatches) -> tuple[Array, Report]:
+        faults: Faults = Counter()
+        table, wrong = reader.matrix(chunk)
+        table, bad = self.features.screen(table, self.impute, faults)
+        gaps = self.impute and bool(faults)
+        faults[self.source, WRONG_LENGTH] = int(wrong.sum())
+        bad |= wrong
+        kept = ~bad
+        if self.weight is not None:
+            w = floats(chunk["weight"])
+            unusable = ~(np.abs(w) <= LARGEST)
+            faults[self.weight, f"{MISSING} or infinite"] = int(unusable.sum())
+            faults[self.weight, NEGATIVE_WEIGHT] = int((w < 0).sum())
+            bad |= unusable
+            kept = ~bad & (w > 0)
+            table = np.column_stack([table, w])
+        if not kept.all():
+            table = table[kept]
+        rows = self.unpack(table)
+        moments = Moments.of(rows.x, rows.w, gaps) if len(rows) else None
+        return table, Report(len(bad), int(bad.sum()), len(rows), rows.w.sum(), +faults, moments)
+
+
+def _batch(ids: object, blocks: pa.Array, reports: pa.Array) -> pa.RecordBatch:
+    return pa.record_batch([pa.array(ids, pa.int64()), blocks, reports], names=["id", "block", "report"])

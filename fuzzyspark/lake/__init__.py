@@ -1,0 +1,1 @@
+"""What a job adds to the library: options, reading a table, publishing a run."""

@@ -1,0 +1,122 @@
+"""Reading delimited text as people save it. Every column arrives as text, exactly as written."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import reduce
+from operator import or_
+
+from pyspark.errors import PySparkException
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.types import StringType, StructField, StructType
+
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.engine.blocks import cached
+from fuzzyspark.engine.columns import col
+from fuzzyspark.lake.csv_layout import Layout, find_layout
+
+_RAGGED = "_fuzzyspark_ragged"
+
+
+def read_csv(
+    spark: SparkSession,
+    path: str,
+    wanted: Sequence[str],
+    separator: str | None,
+    encoding: str | None,
+    cleanup: ExitStack,
+) -> tuple[DataFrame, str]:
+    """The rows under the header, less blank ones, and the separator. Refuses what Spark would garble."""
+    layout = find_layout(_first_lines(spark, path, encoding), wanted, separator)
+    names = layout.names
+    # Reading across line breaks costs the splitting of files among tasks, so it is done only where needed.
+    quotes = F.length("value") - F.length(F.translate("value", '"', ""))
+    across = bool(encoding) or not spark.read.text(path).where(quotes % 2 == 1).isEmpty()
+    df = spark.read.csv(
+        path,
+        schema=StructType([StructField(name, StringType()) for name in (*names, _RAGGED)]),
+        sep=layout.separator,
+        escape='"',
+        multiLine=across,
+        encoding=encoding,
+        maxColumns=len(names) + 20_000,
+        columnNameOfCorruptRecord=_RAGGED,
+    )
+    # The cache also makes Spark parse every column; otherwise it checks only those that a query reads.
+    df = cached(df.where(~_is_frame(layout)), cleanup)
+    unnamed = [name for name, cell in zip(names, layout.header, strict=True) if not cell.strip()]
+    line = F.coalesce(_RAGGED, F.concat_ws(layout.separator, *map(col, names)))
+    faults = {
+        "garbled": F.lit(not encoding) & line.contains("\ufffd"),
+        "ragged": F.col(_RAGGED).isNotNull(),
+        "reordered": F.sort_array(F.array(*[_tidy(col(n)) for n in names]))
+        == F.array(*_cells(sorted(map(str.lower, names)))),
+        "unclosed": F.lit(across) & reduce(or_, [_holds_rows(col(n), layout) for n in names]),
+    }
+    examples = [F.min(F.when(fault, F.substring(line, 1, 120))).alias(key) for key, fault in faults.items()]
+    seen = df.agg(*examples, *[F.count(col(name)) for name in unnamed]).collect()[0]
+    if seen.garbled:
+        raise _not_utf8(seen.garbled)
+    if seen.unclosed:
+        raise InputError(
+            f"A quote is not closed, and takes in the rows after it: {seen.unclosed!r}. Close it."
+        )
+    if seen.ragged:
+        raise InputError(
+            f"A row does not have the header's {len(names)} fields, separated by {layout.separator!r}: "
+            f"{seen.ragged!r}. Mend the row, quote cells that hold the separator, or give --separator."
+        )
+    if seen.reordered:
+        raise InputError(
+            f"The files have their columns in different orders: {seen.reordered!r}. Use one order."
+        )
+    empty = [name for name, count in zip(unnamed, seen[len(faults) :], strict=True) if not count]
+    return df.select(*[col(c) for c in df.columns if c not in (_RAGGED, *empty)]), layout.separator
+
+
+def _first_lines(spark: SparkSession, path: str, encoding: str | None) -> list[str]:
+    options = {"sep": "\x01", "quote": "\x02", "encoding": encoding or "UTF-8", "multiLine": bool(encoding)}
+    try:
+        lines = spark.read.options(**options).csv(path, schema="line string").select("line").take(200)
+    except PySparkException as error:
+        raise InputError(f"'{path}' cannot be read as text: {str(error).splitlines()[0]}") from None
+    found = [(row.line or "").removeprefix("\ufeff") for row in lines]
+    if garbled := next((line for line in found if "\0" in line or ("\ufffd" in line and not encoding)), None):
+        raise _not_utf8(garbled[:120])
+    return found
+
+
+def _not_utf8(line: str) -> InputError:
+    return InputError(
+        f"The input is not UTF-8 text: {line!r}. Save it as UTF-8, or name its encoding, as in "
+        "--encoding windows-1252 or --encoding UTF-16."
+    )
+
+
+def _tidy(text: Column) -> Column:
+    return F.lower(F.btrim(F.coalesce(text, F.lit("")), F.lit(" \t\u00a0\ufeff")))
+
+
+def _cells(record: Sequence[str]) -> list[Column]:
+    return [_tidy(F.lit(cell)) for cell in record]
+
+
+def _is_frame(layout: Layout) -> Column:
+    """Whether a row is blank, or is the header or a title, as they come again in each file."""
+    width = len(layout.names)
+    row = F.array(*[_tidy(col(name)) for name in layout.names])
+    frames = ([*record, *[""] * width][:width] for record in ([], layout.header, *layout.titles))
+    return row.isin(*[F.array(*_cells(frame)) for frame in frames])
+
+
+def _holds_rows(text: Column, layout: Layout) -> Column:
+    """Whether a cell holds a whole row between line breaks, as it does after a stray quote."""
+    separator, width = f"\\x{{{ord(layout.separator):x}}}", len(layout.names)
+    field = f"[^{separator}\\n]*+"
+    return (
+        text.contains("\n")
+        & text.rlike(f"\\n({field}{separator}){{{width - 1}}}{field}\\n?\\z")
+        & F.lit(width > 1)
+    )

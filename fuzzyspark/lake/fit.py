@@ -1,0 +1,126 @@
+"""The fit job: read a table, cluster it, publish the run."""
+
+from __future__ import annotations
+
+import warnings
+from argparse import Namespace
+from collections import Counter
+from contextlib import ExitStack
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from fuzzyspark.core.errors import ClusteringWarning, InputError
+from fuzzyspark.core.screening import describe
+from fuzzyspark.engine.columns import find, is_list
+from fuzzyspark.engine.packing import Report
+from fuzzyspark.lake import gates, results
+from fuzzyspark.lake.files import Path
+from fuzzyspark.lake.options import in_job_terms, make_estimator
+from fuzzyspark.lake.progress import Progress
+from fuzzyspark.lake.publish import check_output, publishing
+from fuzzyspark.lake.selection import listed, select, select_one
+from fuzzyspark.lake.session import spark_session
+from fuzzyspark.lake.table import Table, input_paths, read_table
+from fuzzyspark.ml.estimator import ClusteringEstimator, fit_on, ingest_for
+
+
+def run(options: Namespace) -> None:
+    estimator = make_estimator(options)
+    with ExitStack() as cleanup:
+        spark = cleanup.enter_context(spark_session(options.master, dict(options.conf), options.verbose))
+        progress = cleanup.enter_context(Progress(stages=4).shown())
+        output = Path(spark, options.output)
+        check_output(output, input_paths(spark, options))
+
+        with progress.stage("read", "Opening the input"):
+            df, features = _bind(
+                estimator, read_table(spark, options, options.features or [], cleanup), options
+            )
+            _name_outputs(estimator, df, progress)
+            progress.say(f"Features ({len(features)}): {listed(features)}")
+        with ExitStack() as fitting:
+            with progress.stage("ingest", "Reading the features"):
+                data = fitting.enter_context(ingest_for([estimator], df))
+                gates.check_invalid(data.report, options.max_invalid)
+            with progress.stage("fit", "Fitting"), warnings.catch_warnings():
+                warnings.simplefilter("ignore", ClusteringWarning)
+                (model,) = fit_on([estimator], data)
+
+        summary = vars(model.summary)
+        notes = [in_job_terms(note) for note in summary.pop("warnings")]
+        if data.report.invalid:
+            notes.append(
+                f"{data.report.invalid:,} rows were left out of the fit: {describe(data.report.faults)}."
+            )
+        centers = results.centers_table(model)
+        with publishing(output) as staging:
+            with progress.stage("write", "Writing the assignments"):
+                model.transform(df).write.parquet(str(staging / "assignments"))
+                model.save(str(staging / "model"))
+                results.write_table(centers, staging / "centers")
+                results.write_table(results.metrics_table(model), staging / "metrics")
+            facts = {
+                "features": features,
+                "summary": summary,
+                "rows": _row_counts(data.report),
+                "warnings": notes,
+            }
+            results.write_record(spark, options, facts | {"seconds": progress.seconds}, staging)
+        for note in notes:
+            progress.say(f"Warning: {note}")
+    chosen = f", m = {summary['m']:.4g}" if "m" in summary else ""
+    print(
+        f"{data.report.rows:,} rows in {summary['k']} clusters ({options.algorithm}{chosen}): {options.output}\n"
+    )
+    print(results.readable(centers))
+
+
+def _bind(estimator: ClusteringEstimator, table: Table, options: Namespace) -> tuple[DataFrame, list[str]]:
+    """Point the estimator at the columns that the options match; returns the table and the features."""
+    columns = table.df.columns
+    if not options.features:
+        usable = listed(table.numeric_columns(), 60) or "none"
+        raise InputError(f"--features is required. The columns that would serve are: {usable}.")
+    roles = {}
+    if weight := estimator._value("weightCol"):
+        roles["weightCol"] = select_one(weight, columns, "--weight-col")
+    left_out = {
+        *select(options.exclude, columns, "--exclude"),
+        *(set(roles.values()) - set(options.features)),
+    }
+    features = [name for name in select(options.features, columns, "--features") if name not in left_out]
+    if not features:
+        raise InputError("No feature is left of --features once the excluded columns are taken out.")
+    df = table.numeric([*features, *roles.values()])
+    estimator.setParams(**roles)
+    if len(features) == 1 and is_list(find(df, features[0]).dataType):
+        estimator.setParams(featuresCol=features[0])
+    else:
+        logged = select(estimator._value("logCols") or [], features, "--log-cols")
+        estimator.setParams(featuresCols=features, logCols=logged or None)
+    return df, features
+
+
+def _name_outputs(estimator: ClusteringEstimator, df: DataFrame, progress: Progress) -> None:
+    """Turn on confidence and distance. Tables often have columns of those names, and those come first."""
+    for output in ("confidence", "distance"):
+        if estimator.hasParam(f"{output}Col") and not estimator.isSet(f"{output}Col"):
+            name = output
+            while name in map(str.lower, df.columns):
+                name = f"cluster_{name}"
+            if name != output:
+                progress.say(f"The input has a column '{output}', so that output is named '{name}'.")
+            estimator.setParams(**{f"{output}Col": name})
+
+
+def _row_counts(report: Report) -> dict[str, Any]:
+    by_column: Counter[str] = Counter()
+    for (column, _), count in report.faults.items():
+        by_column[column] += count
+    return {
+        "read": report.rows,
+        "fitted": report.packed,
+        "invalid": report.invalid,
+        "gapsByColumn": by_column,
+    }

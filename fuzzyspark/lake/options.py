@@ -1,0 +1,161 @@
+"""The command line. An estimator's params become options in kebab case, and are not listed again here."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+import fuzzyspark
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.lake.table import FORMATS
+from fuzzyspark.ml.api import FuzzyCMeans, KMeans
+from fuzzyspark.ml.estimator import ClusteringEstimator
+from fuzzyspark.ml.params import Setting
+
+ALGORITHMS: dict[str, type[ClusteringEstimator]] = {"fcm": FuzzyCMeans, "kmeans": KMeans}
+
+# A scheduled job should label what it can, and its readers want to know how sure each label is.
+JOB_DEFAULTS = {"handleInvalid": "keep", "confidenceCol": "confidence", "distanceCol": "distance"}
+
+SETTINGS: dict[str, Setting] = {
+    name: setting
+    for estimator in reversed(ALGORITHMS.values())
+    for name, setting in estimator.settings().items()
+    if name not in ("featuresCol", "featuresCols")
+}
+
+
+def flag(name: str) -> str:
+    return "--" + re.sub(r"[A-Z]", lambda capital: "-" + capital[0].lower(), name).replace("_", "-")
+
+
+def in_job_terms(message: str) -> str:
+    """A message of the library's, with options where it names params."""
+    camel = "|".join(name for name in SETTINGS if not name.islower())
+    pattern = rf"(?<![\w'/])({camel})\b(?:='?([\w.+-]*\w)'?)?"
+    return re.sub(pattern, lambda m: flag(m[1]) + (f" {m[2]}" if m[2] else ""), message)
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a share between 0 and 1")
+    return float(text)
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not JSON, such as [[0, 1], [10, 1]]") from None
+
+
+def _separator(text: str) -> str:
+    found = "\t" if text in ("tab", "\\t") else text
+    if len(found) != 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not one character, or 'tab'")
+    return found
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError("write it as KEY=VALUE")
+    return key, value
+
+
+_READERS: dict[str, Callable[[str], Any]] = {
+    "integer": int,
+    "number": float,
+    "text": str,
+    "names": names,
+    "json": _json,
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See '{self.prog} --help'.")
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """The job's options; the estimator's params that were given are in `params`."""
+    parser = _Parser(
+        prog="fuzzyspark", description="Fuzzy and crisp clustering on Spark.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=fuzzyspark.__version__)
+    jobs = parser.add_subparsers(dest="job", required=True)
+    _add_fit(jobs.add_parser("fit", help="cluster a table, and publish the result", allow_abbrev=False))
+    options = parser.parse_args(arguments)
+    options.params = {name: vars(options).pop(name) for name in SETTINGS if hasattr(options, name)}
+    return options
+
+
+def _add_fit(parser: argparse.ArgumentParser) -> None:
+    _add_table(parser)
+    add = parser.add_argument_group("clustering").add_argument
+    add("--features", type=names, metavar="NAMES", help="feature columns: names or patterns, such as 'x*,y'")
+    add(
+        "--exclude",
+        type=names,
+        metavar="NAMES",
+        default=[],
+        help="names or patterns to take out of --features",
+    )
+    add("--algorithm", choices=ALGORITHMS, default="fcm", help="default: fcm")
+    add(
+        "--max-invalid",
+        type=share,
+        default=0.05,
+        metavar="SHARE",
+        help="most unlabelled rows (default: 0.05)",
+    )
+    for name, setting in SETTINGS.items():
+        users = [key for key, estimator in ALGORITHMS.items() if name in estimator.settings()]
+        default = JOB_DEFAULTS.get(name, setting.default)
+        notes = [f"default: {default}"] * (default not in (None, "")) + [", ".join(users)] * (
+            users != [*ALGORITHMS]
+        )
+        text = in_job_terms(setting.doc) + (f" ({'; '.join(notes)})" if notes else "")
+        shape = setting.kind.shape
+        add(
+            flag(name),
+            dest=name,
+            type=_READERS[shape],
+            metavar=shape.upper(),
+            default=argparse.SUPPRESS,
+            help=text,
+        )
+    _add_spark(parser)
+
+
+def _add_table(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("input and output").add_argument
+    add("--input", required=True, metavar="PATH", help="a file, folder or pattern")
+    add("--output", required=True, metavar="PATH", help="the folder to publish; it must not exist")
+    add("--format", choices=FORMATS, help="default: by the files' names")
+    add("--separator", type=_separator, metavar="CHAR", help="of CSV (default: found from the header)")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="of CSV (default: found from the cells)")
+    add("--encoding", metavar="NAME", help="of CSV (default: UTF-8)")
+
+
+def _add_spark(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("Spark").add_argument
+    add("--master", metavar="URL", help="default: spark-submit's, or all local cores")
+    add("--conf", type=_pair, action="append", default=[], metavar="KEY=VALUE", help="a Spark setting")
+    add("--verbose", action="store_true", help="show Spark's log, and the traceback of a failure")
+
+
+def make_estimator(options: argparse.Namespace) -> ClusteringEstimator:
+    estimator = ALGORITHMS[options.algorithm]
+    if foreign := [flag(name) for name in options.params if name not in estimator.settings()]:
+        raise InputError(
+            f"{', '.join(foreign)} does not apply to --algorithm {options.algorithm}. Leave it out."
+        )
+    return estimator(**{"handleInvalid": JOB_DEFAULTS["handleInvalid"]} | options.params)

@@ -1,0 +1,44 @@
+"""Matching the names and patterns that a user typed to a table's columns."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from fuzzyspark.core.errors import InputError
+
+
+def plain(name: str) -> str:
+    """A name without what people vary freely: letter case, and spaces or underscores between words."""
+    return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
+
+
+def matching(pattern: str, columns: Sequence[str]) -> list[str]:
+    """The column of that name, or failing that of a like name, or failing that all that it matches."""
+    return (
+        [c for c in columns if c == pattern]
+        or [c for c in columns if plain(c) == plain(pattern)]
+        or [c for c in columns if fnmatchcase(plain(c), plain(pattern))]
+    )
+
+
+def select(patterns: Sequence[str], columns: Sequence[str], option: str) -> list[str]:
+    """The columns that `patterns` match, in the patterns' order. Each pattern must match some column."""
+    if absent := [pattern for pattern in patterns if not matching(pattern, columns)]:
+        raise InputError(
+            f"{option}: no column matches {listed(absent)}. The columns are: {listed(columns, 60)}."
+        )
+    return list(dict.fromkeys(column for pattern in patterns for column in matching(pattern, columns)))
+
+
+def select_one(name: str, columns: Sequence[str], option: str) -> str:
+    found = select([name], columns, option)
+    if len(found) > 1:
+        raise InputError(f"{option} takes one column, but '{name}' matches {listed(found)}.")
+    return found[0]
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,0 +1,1 @@
+"""Estimators, models and evaluators for `pyspark.ml`."""

@@ -1,0 +1,75 @@
+"""Type converters for params. Each raises `ValueError` with what a valid value would be."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pyspark.ml.param import TypeConverters
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`convert` checks a value. `shape` tells the job how to read one from the command line."""
+
+    shape: str
+    convert: Callable[[Any], Any]
+
+
+def _require(ok: bool, what: str) -> None:
+    if not ok:
+        raise ValueError(f"it must be {what}")
+
+
+def integer(least: int, most: float = math.inf) -> Kind:
+    def convert(value: Any) -> int:
+        number = TypeConverters.toInt(value)
+        _require(
+            least <= number <= most, f"at least {least}" + (f" and at most {most:,}" * (most < math.inf))
+        )
+        return number
+
+    return Kind("integer", convert)
+
+
+def number(bound: float, inclusive: bool = False) -> Kind:
+    def convert(value: Any) -> float:
+        found = TypeConverters.toFloat(value)
+        ok = math.isfinite(found) and (found >= bound if inclusive else found > bound)
+        _require(ok, f"a finite number {'of at least' if inclusive else 'greater than'} {bound:g}")
+        return found
+
+    return Kind("number", convert)
+
+
+def choice(*options: str) -> Kind:
+    def convert(value: Any) -> str:
+        _require(str(value).lower() in options, "one of " + ", ".join(options))
+        return str(value).lower()
+
+    return Kind("text", convert)
+
+
+def _names(value: Any) -> list[str]:
+    _require(not isinstance(value, str), "a list of column names")
+    names = TypeConverters.toListString(list(value))
+    _require(len(set(names)) == len(names), "a list of column names without repeats")
+    return names
+
+
+def _rows(value: Any) -> list[list[Any]]:
+    def plain(row: Any) -> list[Any]:
+        cells = row.toArray() if hasattr(row, "toArray") else [row] if np.isscalar(row) else row
+        return [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
+
+    rows = [plain(row) for row in (value.to_numpy() if hasattr(value, "to_numpy") else value)]
+    _require(len({len(row) for row in rows}) == 1, "a list of rows of one length")
+    return rows
+
+
+TEXT = Kind("text", TypeConverters.toString)
+NAMES = Kind("names", _names)
+ROWS = Kind("json", _rows)

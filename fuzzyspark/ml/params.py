@@ -1,0 +1,170 @@
+"""Declaring params, and those that all estimators and models share."""
+
+from __future__ import annotations
+
+import inspect
+import reprlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from pyspark.ml.param import Param, Params
+
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.starts import MODES
+from fuzzyspark.engine.dataset import SAMPLE_ROWS
+from fuzzyspark.ml.converters import NAMES, ROWS, TEXT, Kind, choice, integer, number
+
+P = TypeVar("P", bound="Configurable")
+
+MAX_K = 2000
+
+
+class Setting(Param):
+    """A param with its default and its check. With `scoring` it can still be changed on a fitted model."""
+
+    def __init__(self, kind: Kind, doc: str, default: Any = None, scoring: bool = False) -> None:
+        super().__init__(Params._dummy(), "", doc, self._checked)
+        self.kind, self.default, self.scoring = kind, default, scoring
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def _checked(self, value: Any) -> Any:
+        try:
+            return self.kind.convert(value)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"Invalid {self.name}={reprlib.repr(value)}: {error}.") from None
+
+
+class Configurable(Params):
+    """Gives a class the keyword constructor, getters and setters of `pyspark.ml` for its settings."""
+
+    _fitted: ClassVar[bool] = False
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        for name, setting in cls.settings().items():
+            title = name[0].upper() + name[1:]
+            setattr(cls, f"get{title}", _getter(name))
+            if setting.scoring or (not cls._fitted and hasattr(cls, "write")):
+                setattr(cls, f"set{title}", _setter(name))
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        cls.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+            [inspect.Parameter(name, keyword, default=s.default) for name, s in cls.settings().items()]
+        )
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__()
+        self._setDefault(**{name: s.default for name, s in self.settings().items() if s.default is not None})
+        self.setParams(**params)
+
+    @classmethod
+    def settings(cls) -> dict[str, Setting]:
+        declared = (item for owner in reversed(cls.__mro__) for item in vars(owner).items())
+        return {name: value for name, value in declared if isinstance(value, Setting)}
+
+    def setParams(self: P, **params: Any) -> P:
+        """Set params by name. None returns one to its default."""
+        known = self.settings()
+        for name, value in params.items():
+            if name not in known:
+                raise TypeError(f"{type(self).__name__} has no param '{name}'. It has: {', '.join(known)}.")
+            if value is None:
+                self.clear(self.getParam(name))
+            else:
+                self._set(**{name: value})
+        return self
+
+    def _value(self, name: str) -> Any:
+        """A param's value; None if it is undefined, or not one of ours."""
+        return self.getOrDefault(name) if self.hasParam(name) and self.isDefined(name) else None
+
+    def _given(self, name: str) -> Any:
+        """A param's value if the user set it, else None."""
+        return self._value(name) if self.hasParam(name) and self.isSet(name) else None
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def _getter(name: str) -> Callable[[Configurable], Any]:
+    def get(self: Configurable) -> Any:
+        return self._value(name)
+
+    get.__doc__ = f"The value of `{name}`, or its default."
+    return get
+
+
+def _setter(name: str) -> Callable[[P, Any], P]:
+    def set_(self: P, value: Any) -> P:
+        return self.setParams(**{name: value})
+
+    set_.__doc__ = f"Set `{name}`."
+    return set_
+
+
+def output(doc: str, default: str = "") -> Setting:
+    return Setting(TEXT, f"output column for {doc}; an empty name turns it off", default, scoring=True)
+
+
+class TableParams(Configurable):
+    """How a table is read, and the prediction that every model adds."""
+
+    featuresCol = Setting(
+        TEXT, "one vector or array column that holds the features", "features", scoring=True
+    )
+    featuresCols = Setting(NAMES, "numeric feature columns, in place of featuresCol", scoring=True)
+    weightCol = Setting(TEXT, "row weights; a weight of 3 equals three copies of the row", scoring=True)
+    handleInvalid = Setting(
+        choice("error", "keep", "impute"),
+        "for a null, NaN or infinite number: error, keep (the row stays out of the fit and gets null "
+        "outputs) or impute (the column's median)",
+        "error",
+        scoring=True,
+    )
+    scaling = Setting(
+        choice("none", "standard"), "none, or standard (unit variance for each feature)", "none"
+    )
+    logCols = Setting(NAMES, "skewed features that take a signed log1p before any scaling")
+    seed = Setting(integer(-(2**63)), "random seed", 0)
+    sampleSize = Setting(
+        integer(1),
+        "rows held on the driver; unless set, more for large k and fewer for wide rows",
+        SAMPLE_ROWS,
+    )
+    predictionCol = output("the cluster id", "prediction")
+
+    def _source(self) -> str | tuple[str, ...]:
+        names = self._value("featuresCols")
+        if names == []:
+            raise InputError("featuresCols is empty. Name at least one column.")
+        if names and self._value("featuresCol") != "features":
+            raise InputError("Both featuresCol and featuresCols are set. Set one, and the other to None.")
+        return tuple(names) if names else self._value("featuresCol")
+
+    def _outputs(self) -> dict[str, str]:
+        """Column names by output, for the outputs that are on."""
+        names = (name for name, setting in self.settings().items() if setting.doc.startswith("output column"))
+        found = {name.removesuffix("Col"): self._value(name) for name in names if self._value(name)}
+        return dict(
+            sorted(found.items(), key=lambda item: (item[0] != "prediction", item[0] != "membership"))
+        )
+
+
+class CenterParams(TableParams):
+    """Params of the algorithms that move centers."""
+
+    k = Setting(integer(1, MAX_K), "number of clusters", 2)
+    maxIter = Setting(integer(0), "most passes over the table; 0 keeps the starting centers", 100)
+    tol = Setting(number(0, inclusive=True), "stop when memberships and centers change less than this", 1e-4)
+    initMode = Setting(choice(*MODES), "how to start: " + ", ".join(MODES), "search")
+    initialCenters = Setting(
+        ROWS, "centers to start from, in the columns' own units; clusters keep their order"
+    )
+    confidenceCol = output("the row's largest membership")
+    distanceCol = output("the row's distance to its own center")
+
+
+class SoftParams(CenterParams):
+    membershipCol = output("the row's membership in each cluster", "membership")

@@ -1,0 +1,197 @@
+"""Saving and loading, through Spark's own writers, as JSON and Parquet.
+
+    metadata/          pyspark's JSON line, by which a pipeline finds the class
+    generation-<id>/   Parquet: the arrays of one save
+    commits/           one JSON line for each finished save; `load` takes the newest
+
+A save adds a generation and then its commit, so one that fails leaves the model before it whole.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import time
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.errors import AnalysisException
+from pyspark.ml.util import MLReadable, MLReader, MLWritable, MLWriter
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+import fuzzyspark
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.record import Array, from_tree, to_tree
+from fuzzyspark.engine.paths import literal, quietly
+from fuzzyspark.ml.params import Configurable
+
+FORMAT = 1
+
+_ARRAYS = "array int, offset long, values array<double>"
+_PIECE = 2**16
+
+
+class Saveable(Configurable, MLWritable, MLReadable):
+    """Adds `save` and `load`. A fitted model also saves its `_state`, a tree of records and arrays."""
+
+    _state: Any = None
+
+    def write(self) -> MLWriter:
+        return _Writer(self)
+
+    @classmethod
+    def read(cls) -> MLReader:
+        return _Reader(cls)
+
+
+def describe(instance: Saveable, arrays: list[Array]) -> dict[str, Any]:
+    """An instance as JSON data, in the shape of pyspark's metadata; its arrays are added to `arrays`."""
+
+    def plain(values: dict[Any, Any]) -> dict[str, Any]:
+        return {param.name: value for param, value in values.items()}
+
+    return {
+        "class": _public_name(type(instance)),
+        "uid": instance.uid,
+        "paramMap": plain(instance._paramMap),
+        "defaultParamMap": plain(instance._defaultParamMap),
+        "formatVersion": FORMAT,
+        "fuzzysparkVersion": fuzzyspark.__version__,
+        "state": to_tree(instance._state, arrays),
+    }
+
+
+def restore(record: dict[str, Any], arrays: list[Any]) -> Any:
+    """The inverse of `describe`. Only our own classes are ever built."""
+    instance = getattr(fuzzyspark, record["class"].removeprefix("fuzzyspark."))()
+    instance._resetUid(record["uid"])
+    instance._setDefault(**record["defaultParamMap"])
+    instance._state = from_tree(record["state"], arrays)
+    return instance._set(**record["paramMap"])
+
+
+def _public_name(cls: type) -> str:
+    """Saved models name the class where users import it, so that modules can move."""
+    return "fuzzyspark." + next(c.__name__ for c in cls.__mro__ if c.__module__.startswith("fuzzyspark."))
+
+
+def _files(spark: SparkSession, path: str) -> list[str]:
+    try:
+        reader = spark.read.format("binaryFile").option("recursiveFileLookup", True)
+        return reader.load(quietly(literal(path))).inputFiles()
+    except AnalysisException as error:
+        if "PATH_NOT_FOUND" in str(error):
+            return []
+        raise
+
+
+def _commits(spark: SparkSession, path: str) -> list[dict[str, Any]]:
+    """The finished saves, oldest first."""
+    try:
+        lines = spark.read.text(quietly(literal(f"{path}/commits"))).collect()
+        return sorted(
+            (json.loads(line.value) for line in lines), key=lambda c: (c["sequence"], c["generation"])
+        )
+    except AnalysisException as error:
+        if "PATH_NOT_FOUND" in str(error):
+            return []
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        raise _damaged(path, f"a file in commits/ cannot be read ({error})") from None
+
+
+def _damaged(path: str, cause: str) -> InputError:
+    return InputError(f"The model at '{path}' is damaged: {cause}. Restore it from a copy, or fit it again.")
+
+
+class _Writer(MLWriter):
+    def __init__(self, instance: Saveable) -> None:
+        super().__init__()
+        self.instance = instance
+
+    def save(self, path: str) -> None:
+        spark, path = self.sparkSession, str(path)
+        if self.optionMap:
+            raise InputError(f"Saving takes no options, but got {sorted(self.optionMap)}.")
+        existing = _files(spark, path)
+        if existing and not self.shouldOverwrite:
+            raise InputError(
+                f"'{path}' already exists. Use write().overwrite().save(path) to replace a model."
+            )
+        if existing and not any(re.search(r"/(metadata|commits|generation-\w+)/[^/]+$", f) for f in existing):
+            raise InputError(f"'{path}' holds files that are not a saved model. Choose another path.")
+        earlier = _commits(spark, path) if existing else []
+
+        arrays: list[Array] = []
+        record = describe(self.instance, arrays)
+        record |= {"timestamp": int(time.time() * 1000), "sparkVersion": spark.version}
+        generation = f"generation-{uuid.uuid4().hex}"
+        one_row = spark.range(1, numPartitions=1)
+        if arrays:
+            one_row.mapInArrow(lambda _: _pieces(arrays), _ARRAYS).write.parquet(f"{path}/{generation}")
+        commit = {"sequence": earlier[-1]["sequence"] + 1 if earlier else 1, "generation": generation}
+        commit |= record | {"sizes": [array.size for array in arrays]}
+        one_row.select(F.lit(json.dumps(commit))).write.mode("append").text(f"{path}/commits")
+        if (
+            not earlier
+            or earlier[-1]["class"] != record["class"]
+            or not any("/metadata/" in f for f in existing)
+        ):
+            # Pipelines read only the class from here, and would find nothing while it was being replaced.
+            header = {
+                key: record[key] for key in ("class", "uid", "timestamp", "sparkVersion", "formatVersion")
+            }
+            header |= {"paramMap": {}, "defaultParamMap": {}}
+            one_row.select(F.lit(json.dumps(header))).write.mode("overwrite").text(f"{path}/metadata")
+
+
+def _pieces(arrays: list[Array]) -> Iterator[pa.RecordBatch]:
+    for index, array in enumerate(arrays):
+        flat = array.ravel().astype(np.float64)
+        for offset in range(0, len(flat), _PIECE):
+            values = pa.array([flat[offset : offset + _PIECE]])
+            yield pa.record_batch(
+                {"array": pa.array([index], pa.int32()), "offset": [offset], "values": values}
+            )
+
+
+class _Reader(MLReader):
+    def __init__(self, cls: type[Saveable]) -> None:
+        super().__init__()
+        self.cls = cls
+
+    def load(self, path: str) -> Any:
+        spark, path = self.sparkSession, str(path)
+        commits = _commits(spark, path)
+        if not commits:
+            raise InputError(
+                f"There is no saved fuzzyspark model at '{path}': it has no finished save in commits/."
+            )
+        record = commits[-1]
+        if record.get("formatVersion", 0) > FORMAT:
+            raise InputError(
+                f"The model at '{path}' has format {record['formatVersion']}, from fuzzyspark "
+                f"{record.get('fuzzysparkVersion')}; this release reads up to format {FORMAT}. Upgrade fuzzyspark."
+            )
+        try:
+            instance = restore(record, self._arrays(f"{path}/{record['generation']}", record["sizes"]))
+        except Exception as error:  # Spark's own failures have no common type across versions
+            raise _damaged(path, str(error).partition("\n")[0][:300]) from error
+        if not isinstance(instance, self.cls):
+            found = type(instance).__name__
+            raise InputError(f"'{path}' holds a {found}, not a {self.cls.__name__}. Use {found}.load.")
+        return instance
+
+    def _arrays(self, path: str, sizes: list[int]) -> list[list[float]]:
+        arrays: list[list[float]] = [[] for _ in sizes]
+        if sizes:
+            pieces = self.sparkSession.read.schema(_ARRAYS).parquet(literal(path)).collect()
+            for index, _, values in sorted(pieces, key=lambda piece: piece[:2]):
+                arrays[index] += values
+        if [len(array) for array in arrays] != sizes:
+            raise ValueError("some of its arrays are missing")
+        return arrays

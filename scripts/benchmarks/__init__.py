@@ -1,0 +1,1 @@
+"""Peers side by side, with the quality of each result beside its time."""
