@@ -76,9 +76,7 @@ class CMeans:
         model, sums = outcome.model, outcome.sums
         values = {} if rule.hard else {"m": self.m}
         warnings = self._warnings(outcome)
-        return Fit(
-            model, float(sums["cost"]), sums["sizes"], outcome.passes, outcome.converged, values, warnings
-        )
+        return Fit(model, float(sums["cost"]), sums["sizes"], outcome.passes, outcome.converged, values, warnings)
 
     def _numbered(self, outcome: Outcome, source: Source) -> Steps[Outcome]:
         """Number the clusters by falling size.
@@ -99,9 +97,7 @@ class CMeans:
     def _warnings(self, outcome: Outcome) -> list[str]:
         found = []
         if not outcome.converged and self.max_passes:
-            found.append(
-                f"The fit did not converge in maxIter={self.max_passes} passes. Raise maxIter or tol."
-            )
+            found.append(f"The fit did not converge in maxIter={self.max_passes} passes. Raise maxIter or tol.")
         if pairs := coinciding(outcome.model, outcome.sums):
             found.append(
                 f"The centers of clusters {_listed(pairs)} coincide (they have collapsed onto each other), "

@@ -91,7 +91,7 @@ def converge(
         # hundreds of passes. A small sample slows the loop by itself, so there this proves nothing.
         flat = len(sample) >= _TRUSTED_ROWS and gain < tol and last_stride / 3 < stride < np.sqrt(tol) / 2
         # Under the hard rule, rows on a boundary go on switching sides long after the cost stops falling.
-        polished = best.rule.hard and last_stride < np.sqrt(tol) and stride < np.sqrt(tol) / 10
+        polished = best.rule.hard and last_stride < np.sqrt(tol) and stride < np.sqrt(tol / 1000)
         done = flat or polished or _at_rest(best, textbook, sums, sample, tol)
         if (done and rival is None) or passes >= max_passes:
             return Outcome(best, sums, passes, done)
@@ -142,8 +142,7 @@ def _at_rest(model: Clusters, updated: Clusters, sums: Sums, rows: Rows, tol: fl
     if model.rule.hard:
         return _stride(model, updated, sums) <= tol
     return bool((_moves(model, updated) <= tol * model.radii(sums)).all()) and all(
-        np.abs(model.assign(tile)[1].memberships - updated.assign(tile)[1].memberships).max()
-        <= max(tol, _ROUNDING)
+        np.abs(model.assign(tile)[1].memberships - updated.assign(tile)[1].memberships).max() <= max(tol, _ROUNDING)
         for tile in rows.tiles(model.geometry.tile)
     )
 
@@ -162,7 +161,7 @@ def _extrapolate(previous: Clusters, model: Clusters, momentum: float) -> Cluste
 def _refill(model: Clusters, sums: Sums, rows: Rows) -> Clusters:
     """Under the hard rule, an empty cluster takes the costliest row."""
     if model.rule.hard:
-        for cluster in np.flatnonzero(sums["pull"] == 0):
+        for cluster in np.flatnonzero(sums["pull"] == 0).tolist():
             model = reseat(model, cluster, rows)
     return model
 

@@ -36,9 +36,7 @@ class Clusters(Record):
 
         def taken(part: Any) -> Any:
             fields = {name: getattr(part, name) for name in part.per_cluster}
-            return replace(
-                part, **{name: value[order] for name, value in fields.items() if value is not None}
-            )
+            return replace(part, **{name: value[order] for name, value in fields.items() if value is not None})
 
         return Clusters(taken(self.geometry), taken(self.rule))
 

@@ -48,6 +48,11 @@ class Moments:
     def variance(self) -> Array:
         return self.scatter / self.weight
 
+    @property
+    def precision(self) -> Array:
+        """One over the variance; zero for a constant column."""
+        return np.divide(self.weight, self.scatter, out=np.zeros_like(self.scatter), where=self.scatter > 1e-280)
+
 
 def quantiles(values: Array, weights: Array, levels: Any) -> Array:
     """The smallest values at which the cumulative weight reaches each share in `levels`."""

@@ -46,6 +46,4 @@ def from_tree(tree: Any, arrays: list[Any]) -> Any:
         return np.array(arrays[tree["array"]], dtype=tree["dtype"]).reshape(tree["shape"])
     if "items" in tree:
         return {key: from_tree(item, arrays) for key, item in tree["items"].items()}
-    return Record.kinds[tree["kind"]](
-        **{key: from_tree(item, arrays) for key, item in tree["fields"].items()}
-    )
+    return Record.kinds[tree["kind"]](**{key: from_tree(item, arrays) for key, item in tree["fields"].items()})

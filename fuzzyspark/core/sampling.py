@@ -9,15 +9,6 @@ from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows
 
 
-def uniforms(ids: Array, seed: int) -> Array:
-    """A number in [0, 1) for each integer id (SplitMix64): the same after a task is retried."""
-    offset = np.random.SeedSequence(seed % 2**64).generate_state(1, np.uint64)
-    z = ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + offset
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
-
-
 def draw(rows: Rows, spread: Array, totals: tuple[float, float], size: int, luck: Array) -> Rows:
     """These rows' part of a sample of about `size` (a lightweight coreset, Bachem et al. 2018).
 
@@ -37,4 +28,43 @@ def thin(rows: Rows, size: int, rng: np.random.Generator, spread: Array | None =
         return rows
     if spread is None:
         spread = squared_lengths(rows.x - rows.mean())
-    return draw(rows, spread, (rows.w.sum(), rows.w @ spread), size, rng.random(len(rows)))
+    return draw(rows, spread, (rows.w.sum(), float(rows.w @ spread)), size, rng.random(len(rows)))
+
+
+class Reservoir:
+    """A priority sample (Duffield, Lund and Thorup 2007) of a stream of table rows, in bounded memory.
+
+    Rows count as in `draw`, but by their distance to the mean so far. Any number of the `ranked` rows,
+    from the top, is a sample in its own right: see `top`.
+    """
+
+    def __init__(self, size: int, rng: np.random.Generator) -> None:
+        self._size, self._rng = size + 1, rng
+        self._parts: list[Array] = []
+        self._least = self._weight = self._scatter = 0.0
+
+    def offer(self, table: Array, w: Array, spread: Array) -> None:
+        self._weight, self._scatter = self._weight + w.sum(), self._scatter + w @ spread
+        importance = w * (1 + spread * (self._weight / self._scatter) if self._scatter > 0 else 2)
+        priority = importance / (1 - self._rng.random(len(w)))
+        chosen = np.flatnonzero(priority > self._least)
+        self._parts.append(np.column_stack([table[chosen], importance[chosen], priority[chosen]]))
+        if sum(map(len, self._parts)) > 2 * self._size:
+            priorities = np.concatenate([part[:, -1] for part in self._parts])
+            self._least = np.partition(priorities, -self._size)[-self._size]
+            self._parts = [np.concatenate([part[part[:, -1] >= self._least] for part in self._parts])]
+
+    def ranked(self, count: int) -> Array:
+        """The rows for a sample of up to `count`, each followed by its importance and priority."""
+        held = np.concatenate(self._parts)
+        return held[np.argsort(-held[:, -1])[: min(count + 1, self._size)]]
+
+
+def top(ranked: Array, count: int, complete: bool) -> tuple[Array, Array]:
+    """The first `count` table rows of `ranked`, and the factor on each one's weight.
+
+    `complete` says that `ranked` holds the whole stream. If not, a row beyond the sample must set the bar.
+    """
+    count = min(count, len(ranked) - (not complete))
+    bar = ranked[count, -1] if count < len(ranked) else 0.0
+    return ranked[:count, :-2], np.maximum(1.0, bar / ranked[:count, -2])

@@ -39,7 +39,7 @@ class Features(Record):
             self._count(faults, INFINITE, gaps & ~missing)
             x = np.where(gaps, np.nan, x)
             if not impute:
-                bad = gaps.any(axis=1)
+                bad |= gaps.any(axis=1)
         return self.log(x), bad
 
     def _count(self, faults: Faults, cause: str, cells: Array) -> None:

@@ -66,17 +66,15 @@ def with_nulls(values: Array, bad: Array) -> pa.Array:
 
 def to_binary(table: Array, rows_each: int) -> pa.Array:
     """A row-major float64 table cut into binary values, without a copy."""
-    offsets = np.append(np.arange(0, len(table), rows_each), len(table)).astype(np.int32) * (
-        8 * table.shape[1]
-    )
+    offsets = np.append(np.arange(0, len(table), rows_each), len(table)).astype(np.int32) * (8 * table.shape[1])
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.ascontiguousarray(table))]
     return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
 
 
-def from_binary(blocks: pa.Array, width: int) -> tuple[Array, Array]:
-    """The table that `blocks` hold, without a copy, and the row at which each block begins."""
+def from_binary(blocks: pa.Array, width: int) -> Array:
+    """The table that `blocks` hold, without a copy."""
     _, offsets, data = blocks.buffers()
     kind = np.int64 if pa.types.is_large_binary(blocks.type) else np.int32
     edges = np.frombuffer(offsets, kind, blocks.offset + len(blocks) + 1)[blocks.offset :]
-    table = np.frombuffer(data, np.float64, (edges[-1] - edges[0]) // 8, edges[0])
-    return table.reshape(-1, width), (edges[:-1] - edges[0]) // (8 * width)
+    table = np.frombuffer(data or b"", np.float64, (edges[-1] - edges[0]) // 8, edges[0])
+    return table.reshape(-1, width)

@@ -8,6 +8,7 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial, reduce
+from itertools import groupby
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,13 +18,13 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows
+from fuzzyspark.core.sampling import top
 from fuzzyspark.engine.batches import CHUNK_CELLS, from_binary
 from fuzzyspark.engine.packing import SCHEMA, Packer, Report
 
 T = TypeVar("T")
-Mapper = Callable[[Rows, Array], T]  # of screened rows and their ids
+Mapper = Callable[[Rows], T]
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,8 @@ class Blocks:
         self._packer, self._cleanup = packer, cleanup
         self._packed = cached(columns.mapInArrow(packer.__call__, SCHEMA), cleanup)
         found = sorted(self._packed.where("report is not null").select("id", "report").collect())
-        reports = [pickle.loads(row.report) for row in found]
+        self._reports = {row.id >> 40: pickle.loads(row.report) for row in found}
+        reports = list(self._reports.values())
         self.report: Report = sum(reports, Report())
         self._bytes = [8 * packer.width * report.packed for report in reports]
         self._blocks = self._packed.select("id", "block")
@@ -66,6 +68,30 @@ class Blocks:
     def collect(self) -> Rows:
         data = b"".join(row.block for row in self._blocks.select("block").collect())
         return self._packer.unpack(np.frombuffer(data).reshape(-1, self._packer.width))
+
+    def sample(self) -> Rows:
+        """A weighted sample. A partition gives rows half by its weight, half by its part in the variance."""
+        whole, size = self.report.moments, self._packer.sample_size
+        assert whole is not None
+        scale = whole.precision if self._packer.standardise else np.ones(len(whole.mean))
+        parts = {part: report for part, report in self._reports.items() if report.packed}
+        weight = np.array([report.weight for report in parts.values()])
+        scatter = np.array(
+            [(m.scatter + m.weight * (m.mean - whole.mean) ** 2) @ scale for m in (r.moments for r in parts.values())]
+        )
+        shares = weight / weight.sum() + (scatter / scatter.sum() if scatter.any() else weight / weight.sum())
+        quotas = dict(zip(parts, np.ceil(size * shares / 2).astype(int).tolist(), strict=True))
+
+        listed = ",".join(str(quotas.get(part, 0)) for part in range(max(parts) + 1))
+        quota = F.split(F.lit(listed), ",").cast("array<long>")[F.shiftright("id", 40).cast("int")]
+        wanted = self._packed.where("ranked is not null").where(F.col("id") % 2**40 <= quota)
+        samples = []
+        for part, pieces in groupby(sorted(wanted.select("id", "ranked").collect()), lambda row: row.id >> 40):
+            ranked = np.frombuffer(b"".join(piece.ranked for piece in pieces)).reshape(-1, self._packer.width + 2)
+            table, boost = top(ranked, quotas[part], len(ranked) == parts[part].packed)
+            rows = self._packer.unpack(table)
+            samples.append(Rows(rows.x, rows.w * boost, rows.labels))
+        return Rows.join(samples)
 
     def balance(self) -> None:
         """Arrange for passes to run as few, even tasks, with one for every core."""
@@ -84,19 +110,17 @@ class Blocks:
     def fold(self, mapper: Mapper[T], merge: Callable[[T, T], T], example: Rows | None = None) -> T:
         """One pass. Mapping an `example` shows the size of a partial result, and so how many can be fetched."""
         parts, count = (
-            self._blocks.mapInArrow(partial(_map, self._packer, mapper, merge), _PARTIAL),
+            self._blocks.select("block").mapInArrow(partial(_map, self._packer, mapper, merge), _PARTIAL),
             self._tasks,
         )
         size = 2**18
         if example is not None and count > 2:
-            size = max(size, len(pickle.dumps(mapper(example, np.arange(len(example))))))
+            size = max(size, len(pickle.dumps(mapper(example))))
         while count > max(2, _DRIVER_BYTES // size):
             count = math.ceil(count / 64)
             parts = parts.repartition(count, "part").sortWithinPartitions("part")
             parts = parts.mapInArrow(partial(_combine, merge), _PARTIAL)
-        return reduce(
-            merge, (pickle.loads(row.value) for row in sorted(parts.collect(), key=lambda r: r.part))
-        )
+        return reduce(merge, (pickle.loads(row.value) for row in sorted(parts.collect(), key=lambda r: r.part)))
 
 
 def _map(
@@ -105,19 +129,15 @@ def _map(
     def results() -> Iterator[T]:
         step = max(1, CHUNK_CELLS // packer.width)
         for batch in filter(len, batches):
-            table, starts = from_binary(batch.column("block"), packer.width)
-            offsets = np.repeat(batch.column("id").to_numpy() - starts, np.diff(starts, append=len(table)))
-            ids = offsets + np.arange(len(table))
+            table = from_binary(batch.column("block"), packer.width)
             for start in range(0, len(table), step):
-                yield mapper(packer.unpack(table[start : start + step]), ids[start : start + step])
+                yield mapper(packer.unpack(table[start : start + step]))
 
     return _reduced(results(), merge)
 
 
 def _combine(merge: Callable[[T, T], T], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    return _reduced(
-        (pickle.loads(value.as_py()) for batch in batches for value in batch.column("value")), merge
-    )
+    return _reduced((pickle.loads(value.as_py()) for batch in batches for value in batch.column("value")), merge)
 
 
 def _reduced(results: Iterator[Any], merge: Callable[[Any, Any], Any]) -> Iterator[pa.RecordBatch]:

@@ -50,9 +50,7 @@ def is_list(kind: T.DataType) -> bool:
 def number(df: DataFrame, name: str) -> Column:
     field = find(df, name)
     if not is_number(field.dataType):
-        remedy = (
-            "Name it as featuresCol." if is_list(field.dataType) else "Cast it to a number, or leave it out."
-        )
+        remedy = "Name it as featuresCol." if is_list(field.dataType) else "Cast it to a number, or leave it out."
         raise InputError(f"Column '{name}' has type {field.dataType.simpleString()}, not a number. {remedy}")
     return col(field.name).cast("double")
 

@@ -13,12 +13,11 @@ from typing import Any, TypeVar
 import numpy as np
 from pyspark.sql import DataFrame
 
-from fuzzyspark.core import sampling
 from fuzzyspark.core.encoding import Encoding
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.moments import Moments, middle_values
 from fuzzyspark.core.record import Array
-from fuzzyspark.core.rows import ArraySource, Rows, add
+from fuzzyspark.core.rows import Rows, add
 from fuzzyspark.core.screening import NEGATIVE_WEIGHT, WRONG_LENGTH, Features, describe, refuse
 from fuzzyspark.engine import columns
 from fuzzyspark.engine.blocks import Blocks
@@ -53,8 +52,9 @@ def ingest(df: DataFrame, spec: Input, k: int, check: Callable[[Features], None]
     names = columns.feature_names(df, spec.source)
     features = Features(names, _positions(spec.logged, names))
     check(features)
+    size = spec.sample_size or max(min(SAMPLE_ROWS, _SAMPLE_CELLS // len(names)), 100 * k)
     with ExitStack() as cleanup:
-        yield Dataset(_read(df, spec, features, cleanup), spec, features, k)
+        yield Dataset(_read(df, spec, features, size, cleanup), spec, features, size, k)
 
 
 def _positions(wanted: Sequence[str], names: list[str]) -> list[int]:
@@ -63,12 +63,12 @@ def _positions(wanted: Sequence[str], names: list[str]) -> list[int]:
     return sorted({names.index(name) for name in wanted})
 
 
-def _read(df: DataFrame, spec: Input, features: Features, cleanup: ExitStack) -> Blocks:
+def _read(df: DataFrame, spec: Input, features: Features, size: int, cleanup: ExitStack) -> Blocks:
     selected = columns.feature_columns(df, spec.source)
     if spec.weight:
         selected["weight"] = columns.number(df, spec.weight)
     source = spec.source if isinstance(spec.source, str) else ""
-    packer = Packer(features, source, spec.weight, spec.handle_invalid == "impute")
+    packer = Packer(features, source, spec.weight, spec.handle_invalid == "impute", spec.standardise, size, spec.seed)
     blocks = Blocks(df.select(*[column.alias(name) for name, column in selected.items()]), packer, cleanup)
     report = blocks.report
     log.info("Read %s rows", f"{report.rows:,}")
@@ -90,20 +90,18 @@ def _read(df: DataFrame, spec: Input, features: Features, cleanup: ExitStack) ->
 class Dataset:
     """A `core.rows.Source` over a table. Its rows are encoded; the driver holds at most the sample."""
 
-    def __init__(self, blocks: Blocks, spec: Input, features: Features, k: int) -> None:
+    def __init__(self, blocks: Blocks, spec: Input, features: Features, size: int, k: int) -> None:
         self._blocks = blocks
         self.report: Report = blocks.report
-        size = spec.sample_size or max(min(SAMPLE_ROWS, _SAMPLE_CELLS // len(features.names)), 100 * k)
         self.whole = self.report.packed <= size
-        held = blocks.collect() if self.whole else None
-        if held is None:
+        rows = blocks.collect() if self.whole else blocks.sample()
+        if not self.whole:
             blocks.balance()
         moments, fill = self.report.moments, None
         assert moments is not None
         if spec.handle_invalid == "impute":
-            moments, fill = self._imputed(features, moments, held)
+            moments, fill = self._imputed(features, moments, rows)
         encoding = Encoding.of(features, moments, spec.standardise, fill)
-        rows = held or self._draw(encoding, moments, size, spec.seed)
         rows = Rows(encoding.filled(rows.x), rows.w, rows.labels).merged()
         if not self.whole and len(rows) < 2 * k:
             rows = self._with_rare_rows(rows, encoding, max(size, 2 * k) if len(rows) < k else size)
@@ -112,9 +110,7 @@ class Dataset:
         self.encoding = encoding.centered_on(rows)
         self.sample = self.encoding.encode_rows(rows)
         self._example, self._passes = rows[:1], 0
-        log.info(
-            "Holding %s %s rows on the driver", f"{len(rows):,}", "distinct" if self.whole else "sampled"
-        )
+        log.info("Holding %s %s rows on the driver", f"{len(rows):,}", "distinct" if self.whole else "sampled")
 
     def aggregate(self, mapper: Callable[[Rows], T], merge: Callable[[T, T], T] = add) -> T:
         if self.whole:
@@ -123,25 +119,17 @@ class Dataset:
         log.info("Pass %d over the table", self._passes)
         return self._blocks.fold(partial(_encoded, self.encoding, mapper), merge, self._example)
 
-    def _imputed(self, features: Features, moments: Moments, held: Rows | None) -> tuple[Moments, Array]:
+    def _imputed(self, features: Features, moments: Moments, held: Rows) -> tuple[Moments, Array]:
         """The moments once gaps are filled, and the medians that fill them."""
         if empty := [name for name, seen in zip(features.names, moments.weight, strict=True) if not seen]:
-            raise InputError(
-                f"Columns {empty} hold no value, so there is no median to impute. Leave them out."
-            )
+            raise InputError(f"Columns {empty} hold no value, so there is no median to impute. Leave them out.")
 
         def aggregate(mapper: Callable[[Rows], Any], merge: Callable[[Any, Any], Any]) -> Any:
-            if held:
-                return ArraySource(held, held).aggregate(mapper, merge)
-            return self._blocks.fold(lambda rows, _: mapper(rows), merge, Rows.of(moments.mean[None]))
+            return mapper(held) if self.whole else self._blocks.fold(mapper, merge, held[:1])
 
         low, high = middle_values(aggregate, moments)
         fill = np.where(low == high, low, features.log((features.unlog(low) + features.unlog(high)) / 2))
         return moments + Moments(np.maximum(self.report.weight - moments.weight, 0), fill, 0 * fill), fill
-
-    def _draw(self, encoding: Encoding, moments: Moments, size: int, seed: int) -> Rows:
-        totals = (self.report.weight, float(moments.scatter @ encoding.factor**2))
-        return self._blocks.fold(partial(_drawn, encoding, totals, size, seed), _joined)
 
     def _with_rare_rows(self, sample: Rows, encoding: Encoding, limit: int) -> Rows:
         """For a sample with hardly k distinct rows: all of the table's if they are few, else some more."""
@@ -150,24 +138,13 @@ class Dataset:
         return found if self.whole else Rows.join([sample, found]).merged()
 
 
-def _encoded(encoding: Encoding, mapper: Callable[[Rows], T], rows: Rows, ids: Array) -> T:
+def _encoded(encoding: Encoding, mapper: Callable[[Rows], T], rows: Rows) -> T:
     return mapper(encoding.encode_rows(rows))
 
 
-def _drawn(
-    encoding: Encoding, totals: tuple[float, float], size: int, seed: int, rows: Rows, ids: Array
-) -> Rows:
-    x = encoding.encode(rows.x)
-    return sampling.draw(rows, np.einsum("ij,ij->i", x, x), totals, size, sampling.uniforms(ids, seed))
-
-
-def _joined(a: Rows, b: Rows) -> Rows:
-    return Rows.join([a, b])
-
-
-def _distinct(encoding: Encoding, limit: int, rows: Rows, ids: Array) -> Rows:
+def _distinct(encoding: Encoding, limit: int, rows: Rows) -> Rows:
     return Rows(encoding.filled(rows.x), rows.w, rows.labels).merged()[: limit + 1]
 
 
 def _merge_distinct(limit: int, a: Rows, b: Rows) -> Rows:
-    return _joined(a, b).merged()[: limit + 1]
+    return Rows.join([a, b]).merged()[: limit + 1]

@@ -12,13 +12,15 @@ import numpy as np
 import pyarrow as pa
 from pyspark import TaskContext
 
+from fuzzyspark.core.geometry.euclidean import squared_lengths
 from fuzzyspark.core.moments import Moments
 from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows
+from fuzzyspark.core.sampling import Reservoir
 from fuzzyspark.core.screening import LARGEST, MISSING, NEGATIVE_WEIGHT, WRONG_LENGTH, Faults, Features
 from fuzzyspark.engine.batches import FeatureBatches, floats, to_binary
 
-SCHEMA = "id long, block binary, report binary"
+SCHEMA = "id long, block binary, report binary, ranked binary"
 
 # Spark 3.5 bounds a batch by its rows alone, and small batches are also the quickest to hand over.
 _BLOCK_BYTES = 1024
@@ -36,24 +38,26 @@ class Report:
     moments: Moments | None = None
 
     def __add__(self, other: Report) -> Report:
-        moments = (
-            self.moments + other.moments if self.moments and other.moments else self.moments or other.moments
-        )
+        moments = self.moments + other.moments if self.moments and other.moments else self.moments or other.moments
         counts = (self.rows + other.rows, self.invalid + other.invalid, self.packed + other.packed)
         return Report(*counts, self.weight + other.weight, self.faults + other.faults, moments)
 
 
 @dataclass(frozen=True)
 class Packer:
-    """Maps batches of feature columns to rows of `SCHEMA`: blocks, then one report for the partition.
+    """Maps batches of feature columns to rows of `SCHEMA`: blocks, the partition's sample, and its report.
 
-    A block's row holds the features, then the weight if there is one. Its `id` numbers its first row.
+    A block's row holds the features, then the weight if there is one. An `id` holds the partition above
+    its 40th bit, and below it the position of the first row, in the partition or in its sample.
     """
 
     features: Features
     source: str  # what messages call the features as a whole
     weight: str | None
     impute: bool
+    standardise: bool
+    sample_size: int
+    seed: int
     # Spark shares one cache among equal plans, and so would release ours when another fit ends.
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -67,17 +71,29 @@ class Packer:
 
     def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         context = TaskContext.get()
-        first_id = (context.partitionId() if context else 0) << 40
+        part = context.partitionId() if context else 0
         reader, report = FeatureBatches(len(self.features.names)), Report()
+        reservoir = Reservoir(self.sample_size, np.random.default_rng([self.seed, part]))
         rows_each = max(1, _BLOCK_BYTES // (8 * self.width))
         for batch in batches:
             for chunk in reader.chunks(dict(zip(batch.schema.names, batch.columns, strict=True))):
                 table, seen = self._checked(chunk, reader)
-                if len(table):
-                    ids = first_id + report.packed + np.arange(0, len(table), rows_each)
-                    yield _batch(ids, to_binary(table, rows_each), pa.nulls(len(ids), pa.binary()))
-                report += seen
-        yield _batch([first_id], pa.array([b""]), pa.array([pickle.dumps(report)]))
+                first, report = report.packed, report + seen
+                if len(table) and report.moments:
+                    rows = self.unpack(table)
+                    reservoir.offer(table, rows.w, self._spread(rows.x, report.moments))
+                    yield _batch(part, first, rows_each, "block", to_binary(table, rows_each))
+        if report.packed:
+            # The table has at least `part` + 1 partitions, so a late one will be asked for few rows.
+            ranked = reservoir.ranked(max(report.packed // 8, 4 * self.sample_size // (part + 1), 32))
+            yield _batch(part, 0, 8 * rows_each, "ranked", to_binary(ranked, 8 * rows_each))
+        yield _batch(part, 0, 1, "report", pa.array([pickle.dumps(report)]))
+
+    def _spread(self, x: Array, moments: Moments) -> Array:
+        e = x - moments.mean
+        if self.standardise:
+            e *= moments.precision**0.5
+        return squared_lengths(np.nan_to_num(e, copy=False) if self.impute else e)
 
     def _checked(self, chunk: dict[str, pa.Array], reader: FeatureBatches) -> tuple[Array, Report]:
         faults: Faults = Counter()
@@ -102,5 +118,9 @@ class Packer:
         return table, Report(len(bad), int(bad.sum()), len(rows), rows.w.sum(), +faults, moments)
 
 
-def _batch(ids: object, blocks: pa.Array, reports: pa.Array) -> pa.RecordBatch:
-    return pa.record_batch([pa.array(ids, pa.int64()), blocks, reports], names=["id", "block", "report"])
+def _batch(part: int, first: int, step: int, name: str, values: pa.Array) -> pa.RecordBatch:
+    """Rows that hold only the column `name`. Their block is empty, not null, which spares passes a filter."""
+    n = len(values)
+    columns = {"id": (part << 40) + first + step * np.arange(n), "block": pa.repeat(b"", n)}
+    columns |= {"report": pa.nulls(n, pa.binary()), "ranked": pa.nulls(n, pa.binary())}
+    return pa.record_batch(columns | {name: values})

@@ -74,9 +74,7 @@ class _BatchScorer:
             if wrong.any() and self.handle_invalid != "keep":
                 raise refuse(Counter({(self.source, WRONG_LENGTH): int(wrong.sum())}), self.handle_invalid)
             found, bad = self.scorer.score(x, self.outputs, self.handle_invalid, wrong)
-            parts.append(
-                pa.StructArray.from_arrays([with_nulls(found[o], bad) for o in self.outputs], self.outputs)
-            )
+            parts.append(pa.StructArray.from_arrays([with_nulls(found[o], bad) for o in self.outputs], self.outputs))
         return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
 
 

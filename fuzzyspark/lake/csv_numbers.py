@@ -47,8 +47,7 @@ def with_numbers(df: DataFrame, names: Sequence[str], separator: str, mark: str 
     doubtful = separator == ";" or mark == ","
     odd = [cell(n).isNotNull() if doubtful else _plain(n).isNull() & cell(n).isNotNull() for n in names]
     pairs = [
-        F.when(o, F.struct(F.lit(n).alias("name"), cell(n).alias("text")))
-        for n, o in zip(names, odd, strict=True)
+        F.when(o, F.struct(F.lit(n).alias("name"), cell(n).alias("text"))) for n, o in zip(names, odd, strict=True)
     ]
     cells = df.select(F.explode(F.array(*pairs)).alias("cell")).where("cell is not null").select("cell.*")
     dot, comma = _number("text", "."), _number("text", ",")

@@ -60,24 +60,25 @@ def read_csv(
     if seen.garbled:
         raise _not_utf8(seen.garbled)
     if seen.unclosed:
-        raise InputError(
-            f"A quote is not closed, and takes in the rows after it: {seen.unclosed!r}. Close it."
-        )
+        raise InputError(f"A quote is not closed, and takes in the rows after it: {seen.unclosed!r}. Close it.")
     if seen.ragged:
         raise InputError(
             f"A row does not have the header's {len(names)} fields, separated by {layout.separator!r}: "
             f"{seen.ragged!r}. Mend the row, quote cells that hold the separator, or give --separator."
         )
     if seen.reordered:
-        raise InputError(
-            f"The files have their columns in different orders: {seen.reordered!r}. Use one order."
-        )
+        raise InputError(f"The files have their columns in different orders: {seen.reordered!r}. Use one order.")
     empty = [name for name, count in zip(unnamed, seen[len(faults) :], strict=True) if not count]
     return df.select(*[col(c) for c in df.columns if c not in (_RAGGED, *empty)]), layout.separator
 
 
 def _first_lines(spark: SparkSession, path: str, encoding: str | None) -> list[str]:
-    options = {"sep": "\x01", "quote": "\x02", "encoding": encoding or "UTF-8", "multiLine": bool(encoding)}
+    options: dict[str, str | bool] = {
+        "sep": "\x01",
+        "quote": "\x02",
+        "encoding": encoding or "UTF-8",
+        "multiLine": bool(encoding),
+    }
     try:
         lines = spark.read.options(**options).csv(path, schema="line string").select("line").take(200)
     except PySparkException as error:
@@ -115,8 +116,4 @@ def _holds_rows(text: Column, layout: Layout) -> Column:
     """Whether a cell holds a whole row between line breaks, as it does after a stray quote."""
     separator, width = f"\\x{{{ord(layout.separator):x}}}", len(layout.names)
     field = f"[^{separator}\\n]*+"
-    return (
-        text.contains("\n")
-        & text.rlike(f"\\n({field}{separator}){{{width - 1}}}{field}\\n?\\z")
-        & F.lit(width > 1)
-    )
+    return text.contains("\n") & text.rlike(f"\\n({field}{separator}){{{width - 1}}}{field}\\n?\\z") & F.lit(width > 1)

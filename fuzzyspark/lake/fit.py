@@ -34,9 +34,7 @@ def run(options: Namespace) -> None:
         check_output(output, input_paths(spark, options))
 
         with progress.stage("read", "Opening the input"):
-            df, features = _bind(
-                estimator, read_table(spark, options, options.features or [], cleanup), options
-            )
+            df, features = _bind(estimator, read_table(spark, options, options.features or [], cleanup), options)
             _name_outputs(estimator, df, progress)
             progress.say(f"Features ({len(features)}): {listed(features)}")
         with ExitStack() as fitting:
@@ -50,9 +48,7 @@ def run(options: Namespace) -> None:
         summary = vars(model.summary)
         notes = [in_job_terms(note) for note in summary.pop("warnings")]
         if data.report.invalid:
-            notes.append(
-                f"{data.report.invalid:,} rows were left out of the fit: {describe(data.report.faults)}."
-            )
+            notes.append(f"{data.report.invalid:,} rows were left out of the fit: {describe(data.report.faults)}.")
         centers = results.centers_table(model)
         with publishing(output) as staging:
             with progress.stage("write", "Writing the assignments"):
@@ -70,9 +66,7 @@ def run(options: Namespace) -> None:
         for note in notes:
             progress.say(f"Warning: {note}")
     chosen = f", m = {summary['m']:.4g}" if "m" in summary else ""
-    print(
-        f"{data.report.rows:,} rows in {summary['k']} clusters ({options.algorithm}{chosen}): {options.output}\n"
-    )
+    print(f"{data.report.rows:,} rows in {summary['k']} clusters ({options.algorithm}{chosen}): {options.output}\n")
     print(results.readable(centers))
 
 

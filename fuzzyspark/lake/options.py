@@ -86,9 +86,7 @@ class _Parser(argparse.ArgumentParser):
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     """The job's options; the estimator's params that were given are in `params`."""
-    parser = _Parser(
-        prog="fuzzyspark", description="Fuzzy and crisp clustering on Spark.", allow_abbrev=False
-    )
+    parser = _Parser(prog="fuzzyspark", description="Fuzzy and crisp clustering on Spark.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=fuzzyspark.__version__)
     jobs = parser.add_subparsers(dest="job", required=True)
     _add_fit(jobs.add_parser("fit", help="cluster a table, and publish the result", allow_abbrev=False))
@@ -119,9 +117,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     for name, setting in SETTINGS.items():
         users = [key for key, estimator in ALGORITHMS.items() if name in estimator.settings()]
         default = JOB_DEFAULTS.get(name, setting.default)
-        notes = [f"default: {default}"] * (default not in (None, "")) + [", ".join(users)] * (
-            users != [*ALGORITHMS]
-        )
+        notes = [f"default: {default}"] * (default not in (None, "")) + [", ".join(users)] * (users != [*ALGORITHMS])
         text = in_job_terms(setting.doc) + (f" ({'; '.join(notes)})" if notes else "")
         shape = setting.kind.shape
         add(
@@ -155,7 +151,5 @@ def _add_spark(parser: argparse.ArgumentParser) -> None:
 def make_estimator(options: argparse.Namespace) -> ClusteringEstimator:
     estimator = ALGORITHMS[options.algorithm]
     if foreign := [flag(name) for name in options.params if name not in estimator.settings()]:
-        raise InputError(
-            f"{', '.join(foreign)} does not apply to --algorithm {options.algorithm}. Leave it out."
-        )
+        raise InputError(f"{', '.join(foreign)} does not apply to --algorithm {options.algorithm}. Leave it out.")
     return estimator(**{"handleInvalid": JOB_DEFAULTS["handleInvalid"]} | options.params)

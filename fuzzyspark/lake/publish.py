@@ -15,9 +15,7 @@ def check_output(output: Path, inputs: Sequence[Path]) -> None:
     place = output.resolved() + "/"
     for source in inputs:
         if place.startswith(source.resolved() + "/") or (source.resolved() + "/").startswith(place):
-            raise InputError(
-                f"The output '{output}' overlaps the input '{source}'. Choose a separate folder."
-            )
+            raise InputError(f"The output '{output}' overlaps the input '{source}'. Choose a separate folder.")
     if output.exists():
         raise InputError(f"The output '{output}' already exists. Choose another --output, or remove it.")
 

@@ -34,12 +34,8 @@ def centers_table(model: ClusteringModel) -> pd.DataFrame:
 
 def metrics_table(model: ClusteringModel) -> pd.DataFrame:
     summary = vars(model.summary)
-    figures = {
-        name: value for name, value in summary.items() if isinstance(value, int | float) and name != "k"
-    }
-    return pd.DataFrame(
-        {"k": np.int32(summary["k"]), "name": list(figures), "value": map(float, figures.values())}
-    )
+    figures = {name: value for name, value in summary.items() if isinstance(value, int | float) and name != "k"}
+    return pd.DataFrame({"k": np.int32(summary["k"]), "name": list(figures), "value": map(float, figures.values())})
 
 
 def write_table(table: pd.DataFrame, folder: Path) -> None:
@@ -50,14 +46,10 @@ def write_table(table: pd.DataFrame, folder: Path) -> None:
 
 
 def write_record(spark: SparkSession, options: Namespace, facts: dict[str, Any], run: Path) -> None:
-    given = {
-        name: value for name, value in vars(options).items() if name not in _NOT_RECORDED
-    } | options.params
+    given = {name: value for name, value in vars(options).items() if name not in _NOT_RECORDED} | options.params
     record = {
         "job": options.job,
-        "options": {
-            flag(name)[2:]: _without_password(value) for name, value in given.items() if value is not None
-        },
+        "options": {flag(name)[2:]: _without_password(value) for name, value in given.items() if value is not None},
         **facts,
         "versions": {
             "fuzzyspark": fuzzyspark.__version__,

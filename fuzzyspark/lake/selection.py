@@ -27,9 +27,7 @@ def matching(pattern: str, columns: Sequence[str]) -> list[str]:
 def select(patterns: Sequence[str], columns: Sequence[str], option: str) -> list[str]:
     """The columns that `patterns` match, in the patterns' order. Each pattern must match some column."""
     if absent := [pattern for pattern in patterns if not matching(pattern, columns)]:
-        raise InputError(
-            f"{option}: no column matches {listed(absent)}. The columns are: {listed(columns, 60)}."
-        )
+        raise InputError(f"{option}: no column matches {listed(absent)}. The columns are: {listed(columns, 60)}.")
     return list(dict.fromkeys(column for pattern in patterns for column in matching(pattern, columns)))
 
 

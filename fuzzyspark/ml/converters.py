@@ -27,9 +27,7 @@ def _require(ok: bool, what: str) -> None:
 def integer(least: int, most: float = math.inf) -> Kind:
     def convert(value: Any) -> int:
         number = TypeConverters.toInt(value)
-        _require(
-            least <= number <= most, f"at least {least}" + (f" and at most {most:,}" * (most < math.inf))
-        )
+        _require(least <= number <= most, f"at least {least}" + (f" and at most {most:,}" * (most < math.inf)))
         return number
 
     return Kind("integer", convert)

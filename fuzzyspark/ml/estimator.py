@@ -76,9 +76,7 @@ class ClusteringEstimator(CenterParams, Saveable, Estimator):
             raise InputError(f"initialCenters cannot be used: {describe(faults)}.")
         centers = encoding.encode(x)
         if len(Rows.of(centers).merged()) < len(centers):
-            raise InputError(
-                "initialCenters has duplicate rows, which would never separate. Give distinct centers."
-            )
+            raise InputError("initialCenters has duplicate rows, which would never separate. Give distinct centers.")
         return centers
 
     def _recipe_for(self, data: Dataset) -> CMeans:
@@ -127,7 +125,8 @@ def fit_on(estimators: Sequence[ClusteringEstimator], data: Dataset) -> list[Clu
 
 
 def _fit_together(estimators: Sequence[ClusteringEstimator], df: DataFrame) -> list[ClusteringModel]:
-    groups, models = defaultdict(list), {}
+    models: dict[ClusteringEstimator, ClusteringModel] = {}
+    groups = defaultdict(list)
     for estimator in estimators:
         groups[estimator._input()].append(estimator)
     for group in groups.values():

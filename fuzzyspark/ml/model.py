@@ -88,17 +88,13 @@ class ClusteringModel(TableParams, Saveable, Model):
     def _checked_source(self) -> str | tuple[str, ...]:
         source = self._source()
         if not isinstance(source, str) and len(source) != self.numFeatures:
-            raise InputError(
-                f"featuresCols names {len(source)} columns, but the model has {self.numFeatures}."
-            )
+            raise InputError(f"featuresCols names {len(source)} columns, but the model has {self.numFeatures}.")
         # The same columns in another order are still the same features.
         same = not isinstance(source, str) and set(source) == set(self.featureNames)
         return tuple(self.featureNames) if same else source
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        return transform(
-            dataset, self._scorer, self._checked_source(), self._outputs(), self._handle_invalid(), {}
-        )
+        return transform(dataset, self._scorer, self._checked_source(), self._outputs(), self._handle_invalid(), {})
 
     def __repr__(self) -> str:
         if self._state is None:

@@ -111,9 +111,7 @@ def output(doc: str, default: str = "") -> Setting:
 class TableParams(Configurable):
     """How a table is read, and the prediction that every model adds."""
 
-    featuresCol = Setting(
-        TEXT, "one vector or array column that holds the features", "features", scoring=True
-    )
+    featuresCol = Setting(TEXT, "one vector or array column that holds the features", "features", scoring=True)
     featuresCols = Setting(NAMES, "numeric feature columns, in place of featuresCol", scoring=True)
     weightCol = Setting(TEXT, "row weights; a weight of 3 equals three copies of the row", scoring=True)
     handleInvalid = Setting(
@@ -123,9 +121,7 @@ class TableParams(Configurable):
         "error",
         scoring=True,
     )
-    scaling = Setting(
-        choice("none", "standard"), "none, or standard (unit variance for each feature)", "none"
-    )
+    scaling = Setting(choice("none", "standard"), "none, or standard (unit variance for each feature)", "none")
     logCols = Setting(NAMES, "skewed features that take a signed log1p before any scaling")
     seed = Setting(integer(-(2**63)), "random seed", 0)
     sampleSize = Setting(
@@ -147,9 +143,7 @@ class TableParams(Configurable):
         """Column names by output, for the outputs that are on."""
         names = (name for name, setting in self.settings().items() if setting.doc.startswith("output column"))
         found = {name.removesuffix("Col"): self._value(name) for name in names if self._value(name)}
-        return dict(
-            sorted(found.items(), key=lambda item: (item[0] != "prediction", item[0] != "membership"))
-        )
+        return dict(sorted(found.items(), key=lambda item: (item[0] != "prediction", item[0] != "membership")))
 
 
 class CenterParams(TableParams):
@@ -159,9 +153,7 @@ class CenterParams(TableParams):
     maxIter = Setting(integer(0), "most passes over the table; 0 keeps the starting centers", 100)
     tol = Setting(number(0, inclusive=True), "stop when memberships and centers change less than this", 1e-4)
     initMode = Setting(choice(*MODES), "how to start: " + ", ".join(MODES), "search")
-    initialCenters = Setting(
-        ROWS, "centers to start from, in the columns' own units; clusters keep their order"
-    )
+    initialCenters = Setting(ROWS, "centers to start from, in the columns' own units; clusters keep their order")
     confidenceCol = output("the row's largest membership")
     distanceCol = output("the row's distance to its own center")
 

@@ -93,9 +93,7 @@ def _commits(spark: SparkSession, path: str) -> list[dict[str, Any]]:
     """The finished saves, oldest first."""
     try:
         lines = spark.read.text(quietly(literal(f"{path}/commits"))).collect()
-        return sorted(
-            (json.loads(line.value) for line in lines), key=lambda c: (c["sequence"], c["generation"])
-        )
+        return sorted((json.loads(line.value) for line in lines), key=lambda c: (c["sequence"], c["generation"]))
     except AnalysisException as error:
         if "PATH_NOT_FOUND" in str(error):
             return []
@@ -119,9 +117,7 @@ class _Writer(MLWriter):
             raise InputError(f"Saving takes no options, but got {sorted(self.optionMap)}.")
         existing = _files(spark, path)
         if existing and not self.shouldOverwrite:
-            raise InputError(
-                f"'{path}' already exists. Use write().overwrite().save(path) to replace a model."
-            )
+            raise InputError(f"'{path}' already exists. Use write().overwrite().save(path) to replace a model.")
         if existing and not any(re.search(r"/(metadata|commits|generation-\w+)/[^/]+$", f) for f in existing):
             raise InputError(f"'{path}' holds files that are not a saved model. Choose another path.")
         earlier = _commits(spark, path) if existing else []
@@ -136,15 +132,9 @@ class _Writer(MLWriter):
         commit = {"sequence": earlier[-1]["sequence"] + 1 if earlier else 1, "generation": generation}
         commit |= record | {"sizes": [array.size for array in arrays]}
         one_row.select(F.lit(json.dumps(commit))).write.mode("append").text(f"{path}/commits")
-        if (
-            not earlier
-            or earlier[-1]["class"] != record["class"]
-            or not any("/metadata/" in f for f in existing)
-        ):
+        if not earlier or earlier[-1]["class"] != record["class"] or not any("/metadata/" in f for f in existing):
             # Pipelines read only the class from here, and would find nothing while it was being replaced.
-            header = {
-                key: record[key] for key in ("class", "uid", "timestamp", "sparkVersion", "formatVersion")
-            }
+            header = {key: record[key] for key in ("class", "uid", "timestamp", "sparkVersion", "formatVersion")}
             header |= {"paramMap": {}, "defaultParamMap": {}}
             one_row.select(F.lit(json.dumps(header))).write.mode("overwrite").text(f"{path}/metadata")
 
@@ -154,9 +144,7 @@ def _pieces(arrays: list[Array]) -> Iterator[pa.RecordBatch]:
         flat = array.ravel().astype(np.float64)
         for offset in range(0, len(flat), _PIECE):
             values = pa.array([flat[offset : offset + _PIECE]])
-            yield pa.record_batch(
-                {"array": pa.array([index], pa.int32()), "offset": [offset], "values": values}
-            )
+            yield pa.record_batch({"array": pa.array([index], pa.int32()), "offset": [offset], "values": values})
 
 
 class _Reader(MLReader):
@@ -168,9 +156,7 @@ class _Reader(MLReader):
         spark, path = self.sparkSession, str(path)
         commits = _commits(spark, path)
         if not commits:
-            raise InputError(
-                f"There is no saved fuzzyspark model at '{path}': it has no finished save in commits/."
-            )
+            raise InputError(f"There is no saved fuzzyspark model at '{path}': it has no finished save in commits/.")
         record = commits[-1]
         if record.get("formatVersion", 0) > FORMAT:
             raise InputError(

@@ -20,16 +20,12 @@ SUITES = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark")
-    parser.add_argument(
-        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all)"
-    )
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all)")
     parser.add_argument("--rows", type=int, default=4_000_000)
     parser.add_argument("--repeats", type=int, default=3, help="the median is reported (default: 3)")
     parser.add_argument("--seed", type=int, default=0, help="of the generated data")
     parser.add_argument("--memory", default="4g", help="the JVM's heap (default: 4g)")
-    parser.add_argument(
-        "--data", type=Path, default=Path("out/benchmark"), help="where generated data is kept"
-    )
+    parser.add_argument("--data", type=Path, default=Path("out/benchmark"), help="where generated data is kept")
     options = parser.parse_args()
     if unknown := set(options.suites) - SUITES.keys():
         parser.error(f"no such suite: {', '.join(unknown)}")
@@ -41,9 +37,7 @@ def main() -> None:
         .config("spark.log.level", "ERROR")
         .getOrCreate()
     )
-    print(
-        f"Spark {spark.version}, local[2], {options.memory} heap, {os.cpu_count()} cores, {platform.machine()}"
-    )
+    print(f"Spark {spark.version}, local[2], {options.memory} heap, {os.cpu_count()} cores, {platform.machine()}")
     bench = Bench(spark, options.data, options.rows, options.repeats, options.seed)
     for name in options.suites or SUITES:
         SUITES[name](bench)

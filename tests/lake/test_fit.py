@@ -1,0 +1,80 @@
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fuzzyspark import ClusteringModel
+from tests.support import IRIS, ROOT, names
+
+
+@pytest.fixture
+def iris(tmp_path):
+    path = tmp_path / "my data" / "iris.parquet"
+    path.parent.mkdir()
+    table = pd.DataFrame(IRIS, columns=names(IRIS)).assign(id=range(150), distance="far")
+    pd.concat([table, pd.DataFrame({"id": [150], "distance": "far"})]).to_parquet(path, index=False)
+    return path
+
+
+def test_a_run_has_the_documented_layout(job, iris, tmp_path):
+    out = tmp_path / "runs" / "jan"
+    status, printed = job(
+        "fit", "--input", iris, "--features", "x*", "--k", 3, "--output", out, "--conf", "a.secret=hush"
+    )
+    assert status == 0, printed
+    assert "x0, x1, x2, x3" in printed and "5.889" in printed
+    assert [p.name for p in out.parent.iterdir()] == ["jan"] and (out / "_SUCCESS").exists()
+
+    rows = pd.read_parquet(out / "assignments").sort_values("id")
+    assert list(rows.columns[4:]) == ["id", "distance", "prediction", "membership", "confidence", "cluster_distance"]
+    assert rows.prediction.isna().tolist() == [False] * 150 + [True]
+    model = ClusteringModel.load(str(out / "model"))
+    np.testing.assert_array_equal(model.predict(IRIS), rows.prediction[:150])
+    centers = pd.read_parquet(out / "centers")
+    assert centers.cluster_size.tolist() == [60, 50, 40]
+    np.testing.assert_allclose(centers.iloc[1, 2:], [5.003966, 3.414089, 1.482816, 0.253546], atol=1e-6)
+    assert pd.read_parquet(out / "metrics").set_index("name").value["trainingCost"] == pytest.approx(60.505711)
+    text = (out / "run.json").read_text()
+    record = json.loads(text)
+    assert (record["rows"]["invalid"], record["summary"]["m"], record["options"]["k"]) == (1, 2, 3)
+    assert "hush" not in text
+
+    assert job("fit", "--input", iris, "--features", "x*", "--output", out)[0] == 2
+    assert (out / "run.json").read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        ([], 2, "would serve are: x0, x1, x2, x3, id"),
+        (["--features", "y"], 2, "no column matches y"),
+        (["--features", "distance"], 2, "not a number"),
+        (["--features", "x*", "--algorithm", "kmeans", "--m", "2"], 2, "--m does not apply"),
+        (["--features", "x*", "--m", "1"], 2, "greater than 1"),
+        (["--features", "x*", "--maxiter", "3"], 2, "unrecognized"),
+        (["--features", "x*", "--handle-invalid", "error"], 2, "--handle-invalid keep"),
+        (["--features", "x*", "--max-invalid", "0"], 3, "--handle-invalid impute"),
+        (["--features", "x*", "--input", "nowhere.csv"], 2, "does not exist"),
+    ],
+)
+def test_refusals_name_their_cause_and_write_nothing(job, iris, tmp_path, arguments, status, words):
+    found, printed = job("fit", "--input", iris, "--output", tmp_path / "out", *arguments)
+    assert (found, "Traceback" in printed) == (status, False) and words in printed
+    assert [p.name for p in tmp_path.iterdir()] == ["my data"]
+
+
+def test_an_output_inside_the_input_is_refused(job, iris):
+    assert "overlaps" in job("fit", "--input", iris.parent, "--features", "x*", "--output", iris.parent / "out")[1]
+
+
+def test_spark_submit_runs_the_same_program_quietly(spark, iris, tmp_path):
+    submit = shutil.which("spark-submit") or pytest.skip("spark-submit is not on PATH")
+    command = [submit, "--properties-file", ROOT / "conf/local.conf", ROOT / "jobs/fit.py", "--algorithm", "kmeans"]
+    command += ["--input", iris, "--features", "x*", "--k", "3", "--output", tmp_path / "out"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert len((done.stdout + done.stderr).splitlines()) < 45
+    assert pd.read_parquet(tmp_path / "out/centers").cluster_size.tolist() == [62, 50, 38]

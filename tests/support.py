@@ -1,0 +1,82 @@
+"""Data and naive judges that the tests share."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+from sklearn.datasets import load_iris
+
+from fuzzyspark.core.fit import fit_all
+from fuzzyspark.core.rows import ArraySource, Rows
+from fuzzyspark.core.sampling import draw
+
+ROOT = Path(__file__).parents[1]
+IRIS, SPECIES = load_iris(return_X_y=True)
+IRIS_START = IRIS[[0, 50, 100]]
+TABLE_B = [(0.0, 0.0), (0.0, 2.0), (10.0, 0.0), (10.0, 2.0)]
+
+
+def labelled_path(name):
+    """A public labelled set. They are not ours to ship, so tests that need one skip without it."""
+    path = ROOT.parent / "shared" / "data" / f"{name}.csv"
+    if not path.exists():
+        pytest.skip(f"the labelled set {name} is not on this machine")
+    return path
+
+
+def labelled(name):
+    table = pd.read_csv(labelled_path(name))
+    return table.drop(columns="label").to_numpy(float), table["label"].to_numpy()
+
+
+def blobs(means, each, seed=0, spread=1.0):
+    means = np.asarray(means, float)
+    labels = np.repeat(np.arange(len(means)), each)
+    return means[labels] + spread * np.random.default_rng(seed).normal(size=(len(labels), means.shape[1])), labels
+
+
+def source(x, w=None, sample_size=None, seed=0, labels=None):
+    """Rows as the engine would hold them: whole, or behind a sample that passes must correct."""
+    rows = Rows.of(np.asarray(x, float).reshape(len(x), -1), w, labels)
+    if sample_size is None:
+        rows = rows.merged()
+        return ArraySource(rows, rows)
+    spread = ((rows.x - rows.mean()) ** 2).sum(axis=1)
+    luck = np.random.default_rng(seed).random(len(rows))
+    return ArraySource(rows, draw(rows, spread, (rows.w.sum(), rows.w @ spread), sample_size, luck).merged())
+
+
+def fit(recipe, x, **options):
+    return fit_all([recipe], source(x, **options))[0]
+
+
+def predictions(model, x):
+    return model.rule.winners(model.geometry.dissimilarity(x))
+
+
+def missed(centers, x, labels):
+    """The true clusters that are no center's nearest."""
+    means = np.array([x[labels == label].mean(axis=0) for label in np.unique(labels)])
+    return len(means) - len(set(cdist(centers, means).argmin(axis=1)))
+
+
+def accuracy(truth, found):
+    table = pd.crosstab(np.asarray(truth), np.asarray(found)).to_numpy()
+    return table[linear_sum_assignment(table, maximize=True)].sum() / table.sum()
+
+
+def frame(spark, x, partitions=2, **more):
+    """Rows as a DataFrame with the columns x0, x1, ..., and any `more`."""
+    x = np.asarray(x, float).reshape(len(x), -1)
+    return spark.createDataFrame(pd.DataFrame(x, columns=names(x)).assign(**more)).coalesce(partitions)
+
+
+def names(x):
+    return [f"x{j}" for j in range(np.reshape(x, (len(x), -1)).shape[1])]
+
+
+def column(df, name):
+    return np.array([row[0] for row in df.select(name).collect()])
