@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
+from fuzzyspark.core.categories import codes_of
 from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.geometry.cosine import unit_rows
 from fuzzyspark.core.moments import Moments, quantiles
 from fuzzyspark.core.record import Array, Record
 from fuzzyspark.core.rows import Rows
@@ -16,25 +20,27 @@ from fuzzyspark.core.screening import Features
 
 @dataclass(frozen=True, eq=False)
 class Encoding(Record):
-    """Screened rows become `(x - origin) / unit`, with `fill` in their gaps. All three have shape (p,)."""
+    """Screened numbers become `(x - origin) / unit`, with `fill` in their gaps; all three have one entry a number.
+
+    After the numbers, each categorical feature becomes a one-hot block, whose last place is for unseen values.
+    """
 
     features: Features
     origin: Array
     unit: Array | None = None  # zero for a constant column, which then counts for nothing
     fill: Array | None = None
+    levels: list[list[Any]] = field(default_factory=list)
 
     @staticmethod
-    def of(features: Features, moments: Moments, standardise: bool, fill: Array | None) -> Encoding:
-        unit = np.sqrt(moments.variance) if standardise else None
-        return Encoding(features, moments.mean, unit, fill)
-
-    def centered_on(self, sample: Rows) -> Encoding:
-        """With the origin at medians of the screened `sample`.
-
-        Unlike the mean, they stay near most rows whatever the outliers, and whole numbers stay whole.
-        """
+    def of(
+        features: Features, sample: Rows, moments: Moments, standardise: bool, fill: Array | None, levels: list[Any]
+    ) -> Encoding:
+        """The origin lies at the sample's medians, which outliers do not move and which keep whole numbers whole."""
         few = sample[:: max(1, len(sample) // 2000)]
-        return replace(self, origin=np.array([quantiles(column, few.w, 0.5) for column in few.x.T]))
+        origin = np.array([quantiles(column, few.w, 0.5) for column in features.numbers(few.x).T])
+        unit = np.sqrt(moments.variance) if standardise else None
+        encoding = Encoding(features, origin, unit, fill, levels)
+        return encoding if features.domain is None else replace(encoding, origin=0 * origin)
 
     @cached_property
     def factor(self) -> Array:
@@ -42,29 +48,51 @@ class Encoding(Record):
             return np.ones(len(self.origin))
         return np.divide(1.0, self.unit, out=np.zeros_like(self.unit), where=self.unit > 0)
 
-    def filled(self, x: Array) -> Array:
-        return x if self.fill is None else np.where(np.isnan(x), self.fill, x)
+    @property
+    def edges(self) -> list[int]:
+        """Where the numbers end, and then where each one-hot block does."""
+        return list(accumulate((len(levels) + 1 for levels in self.levels), initial=len(self.origin)))
+
+    @cached_property
+    def _lookups(self) -> list[tuple[Array, Array]]:
+        return [(np.sort(codes), np.argsort(codes)) for codes in map(codes_of, self.levels)]
 
     def encode(self, x: Array) -> Array:
-        x = self.filled(x) - self.origin
+        z = self.features.numbers(self.features.filled(x, self.fill)) - self.origin
         if self.unit is not None:
-            x *= self.factor
-        return x
+            z *= self.factor
+        if self.levels:
+            edges, each = self.edges, np.arange(len(x))
+            z = np.hstack([z, np.zeros((len(x), edges[-1] - edges[0]))])
+            for start, j, (codes, order) in zip(edges, self.features.categorical, self._lookups, strict=False):
+                at = np.minimum(np.searchsorted(codes, x[:, j]), len(codes) - 1)
+                z[each, start + np.where(codes[at] == x[:, j], order[at], len(codes))] = 1.0
+        if self.features.domain == "correlation":
+            z -= z.mean(axis=1, keepdims=True)
+        return unit_rows(z) if self.features.domain in ("cosine", "correlation") else z
 
     def encode_rows(self, rows: Rows) -> Rows:
         return Rows(self.encode(rows.x), rows.w, rows.labels)
 
     def decode(self, centers: Array) -> Array:
-        """Centers in the columns' own units."""
-        return self.features.unlog(self.origin + (centers if self.unit is None else centers * self.unit))
+        """Centers in the columns' own units; with categories, an array of objects."""
+        features, numbers = self.features, centers[:, : len(self.origin)]
+        raw = np.zeros((len(centers), len(features.names)))
+        raw[:, features.numeric] = self.origin + (numbers if self.unit is None else numbers * self.unit)
+        shown = features.unlog(raw).astype(object if self.levels else float)
+        for j, levels, (start, end) in zip(features.categorical, self.levels, pairwise(self.edges), strict=True):
+            shown[:, j] = [levels[at] for at in centers[:, start : end - 1].argmax(axis=1)]
+        return shown
 
     def raw(self, rows: object, what: str) -> Array:
-        """A user's rows (n, p), or one row, as numbers."""
-        names = self.features.names
+        """A user's rows (n, p), or one row, as numbers and codes."""
+        p = len(self.features.names)
         try:
-            x = np.array(rows, dtype=np.float64, ndmin=2)
+            x = np.array(rows, dtype=object if self.levels else np.float64, ndmin=2)
+            if x.ndim != 2 or x.shape[1] != p:
+                raise ValueError(f"their shape is {x.shape}")
+            for j in self.features.categorical:
+                x[:, j] = codes_of(x[:, j])
+            return x.astype(np.float64, copy=False)
         except (TypeError, ValueError) as error:
-            raise InputError(f"{what} must be rows of {len(names)} numbers each: {error}") from None
-        if x.ndim != 2 or x.shape[1] != len(names):
-            raise InputError(f"{what} must be rows of {len(names)} features each, but has shape {x.shape}.")
-        return x
+            raise InputError(f"{what} must have {p} features each, as in the fit: {error}.") from None

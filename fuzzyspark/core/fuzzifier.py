@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from fuzzyspark.core.geometry.euclidean import Euclidean, squared_lengths
+from fuzzyspark.core.geometry.euclidean import squared_lengths
 from fuzzyspark.core.loop import settle
 from fuzzyspark.core.model import Clusters
 from fuzzyspark.core.record import Array
-from fuzzyspark.core.rows import Rows, Sums
-from fuzzyspark.core.rules import Power
+from fuzzyspark.core.rows import Rows
 
 _LEAST_M = 1.002
 
@@ -33,31 +32,42 @@ def collapse_bound(x: Array, w: Array) -> float:
     return 1 / (1 - 2 * top) if top < 0.5 else np.inf
 
 
-def choose_m(sample: Rows, starts: Sequence[Euclidean]) -> float:
-    """Halfway to the collapse bound and at most 2; then lower, until no two centers of a start merge.
+def choose_m(bound: float, degree: float, tests: Sequence[Callable[[float], bool]]) -> float:
+    """Halfway to the collapse `bound` and at most 2; then lower, until none of `tests` sees centers merge.
 
-    The bound speaks only of all centers falling onto the mean, and some may merge long before that.
+    The bound speaks only of all centers falling onto the mean, and some may merge long before that. It is for
+    squared distances: where D is of another `degree`, the same fuzziness needs m - 1 in proportion.
     """
-    m = min(2.0, 1 + (collapse_bound(starts[0].mapped(sample.x), sample.w) - 1) / 2)
-    for start in sorted(starts, key=lambda start: -len(start.centers)):
-        while m > _LEAST_M and _merges(Clusters(start, Power(m)), sample):
+    m = min(2.0, 1 + (bound - 1) / 2 * degree / 2)
+    for merges_at in tests:
+        while m > _LEAST_M and merges_at(m):
             m = 1 + (m - 1) / 2
     return float(m)
 
 
-def _merges(model: Clusters, sample: Rows) -> bool:
+def merges(model: Clusters, rows: Rows) -> bool:
+    """Whether two clusters of this start close in on each other. The last of the way can take very long."""
     limit = 0.25 * model.center_distances()
     for _ in range(5):
-        model, rested = settle(model, sample, 2e-3, 15)
-        if (model.center_distances() < limit).any():
+        model, rested = settle(model, rows, 2e-3, 15)
+        if alike(model, model.center_distances() < limit, rows, 0.35 * model.geometry.shaped):
             return True
         if rested:
             break
     return False
 
 
-def coinciding(model: Clusters, sums: Sums) -> list[tuple[int, int]]:
-    """Pairs of clusters whose centers lie within a twentieth of their radius of each other."""
-    radii = model.radii(sums)
-    close = model.center_distances() <= 0.05 * np.minimum.outer(radii, radii)
-    return [(int(a), int(b)) for a, b in zip(*np.nonzero(np.triu(close, 1)), strict=True)]
+def alike(model: Clusters, close: Array, rows: Rows, overlap: float) -> list[tuple[int, int]]:
+    """The pairs marked `close` (k, k) whose memberships also overlap by this much (a fuzzy Jaccard index).
+
+    Shaped clusters need that test, since two that cross share their center and nothing else.
+    """
+    a, b = np.nonzero(np.triu(close, 1))
+    if overlap and len(a):
+        shared, either = np.zeros(len(a)), np.zeros(len(a))
+        for tile in rows[:: max(1, len(rows) * len(a) // 2**26)].tiles(max(1, 2**20 // max(len(a), model.k))):
+            u = model.assign(tile)[1].memberships
+            shared += np.minimum(u[a], u[b]) @ tile.w
+            either += np.maximum(u[a], u[b]) @ tile.w
+        a, b = a[shared > overlap * either], b[shared > overlap * either]
+    return list(zip(a.tolist(), b.tolist(), strict=True))

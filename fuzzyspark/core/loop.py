@@ -74,15 +74,17 @@ def converge(
     tol: float,
     max_passes: int,
     rescue: Callable[[Clusters, Rows], Clusters | None] | None = None,
+    cautious: bool = False,
 ) -> Steps[Outcome]:
     """Take the best of `starts` to a fixed point of the table, in at most `max_passes` passes.
 
-    `rescue` is shown the rows that the first pass fitted worst, and may propose a rival model.
+    `rescue` is shown the rows that the first pass fitted worst, and may propose a rival model. A `cautious`
+    run begins with textbook steps, for a sample too small to be followed far.
     """
     rescue = None if whole else rescue
     best, reading = _lowest(starts, (yield from read(starts, worst=rescue is not None)))
     rival = rescue(best, reading.worst) if rescue and reading.worst and max_passes > 1 else None
-    passes, steps, gain, last_stride = 1, _CORRECTED_STEPS, np.inf, np.inf
+    passes, steps, gain, last_stride = 1, 1 if cautious else _CORRECTED_STEPS, np.inf, np.inf
     while True:
         sums = reading.sums
         textbook = _refill(best.update(sums), sums, sample)
@@ -106,7 +108,7 @@ def converge(
         if not _rose(sums["cost"], result.sums["cost"]):
             gain = (sums["cost"] - result.sums["cost"]) / (best.scatter(sums) or 1.0)
             best, reading, last_stride = model, result, stride
-            steps = min(2 * steps, _CORRECTED_STEPS) if gain > 0 else 1
+            steps = min(2 * steps, _CORRECTED_STEPS) if gain > 0 and (passes > 2 * _PLAIN_STEPS or not cautious) else 1
         elif candidates[0] is textbook:
             return Outcome(best, sums, passes, True)  # even the plain update gains nothing
         else:

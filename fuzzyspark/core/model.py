@@ -68,15 +68,13 @@ class Clusters(Record):
 
     def scatter(self, sums: Sums) -> float:
         """The size against which a change of the objective is large or small."""
-        return float(sums["spread"].sum())
+        return float(sums["spread"].sum() - sums["pull"] @ self.geometry.floor)
 
     def radii(self, sums: Sums) -> Array:
         """The distance of each cluster's typical row from its center."""
-        with np.errstate(invalid="ignore"):
-            radii = self.geometry.distance(mean_of(sums["spread"], sums["pull"]), np.arange(self.k))
-        return np.nan_to_num(radii)
+        return self.geometry.length(mean_of(sums["spread"], sums["pull"]), np.arange(self.k))
 
     def center_distances(self, centers: Array | None = None) -> Array:
         """Distances (k, k) from each of our prototypes to each of `centers`, by default our own."""
         d = self.geometry.dissimilarity(self.centers if centers is None else centers)
-        return self.geometry.distance(d.ravel(), np.repeat(np.arange(self.k), d.shape[1])).reshape(d.shape)
+        return self.geometry.length(d.ravel(), np.repeat(np.arange(self.k), d.shape[1])).reshape(d.shape)

@@ -47,6 +47,17 @@ def run(computations: Sequence[Steps[T]], source: Source) -> list[T]:
         answers = dict(zip(queries, replies, strict=True))
 
 
+def counted(computation: Steps[T]) -> Steps[tuple[T, int]]:
+    """The result of `computation`, and the passes that it took."""
+    answer, count = None, 0
+    while True:
+        try:
+            query = computation.send(answer)
+        except StopIteration as finished:
+            return finished.value, count
+        answer, count = (yield query), count + 1
+
+
 def _map_all(queries: list[Query], rows: Rows) -> list[Any]:
     return [query.mapper(rows) for query in queries]
 
@@ -88,7 +99,8 @@ def _read(model: Clusters, worst: bool, rows: Rows) -> Reading:
         sums = model.tile_sums(tile, d, assignment)
         if model.rule.hard:
             return sums | {"sizes": sums["pull"]}
-        return sums | {"sizes": np.bincount(model.rule.winners(d) + 1, tile.w, model.k + 1)[1:]}
+        sizes = np.bincount(model.rule.winners(d) + 1, tile.w, model.k + 1)
+        return sums | {"sizes": sizes[1:], "noise_size": sizes[0]}
 
     sums = reduce(add, map(sums_of, rows.tiles(model.geometry.tile)))
     return _with_worst(sums, rows, np.concatenate(losses) * rows.w) if worst else Reading(sums)

@@ -84,6 +84,10 @@ class Source(Protocol):
     def whole(self) -> bool:
         """Whether the sample is the entire table."""
 
+    @property
+    def variance(self) -> Array:
+        """Of each numeric feature, over the entire table; exactly zero for a constant one."""
+
     def aggregate(self, mapper: Callable[[Rows], T], merge: Callable[[T, T], T] = add) -> T:
         """One pass: `mapper` of each block of rows, combined by `merge` in a fixed order."""
 
@@ -98,6 +102,11 @@ class ArraySource:
     @property
     def whole(self) -> bool:
         return self.sample is self.rows
+
+    @property
+    def variance(self) -> Array:
+        e = self.rows.x - self.rows.x[0]
+        return np.average((e - np.average(e, axis=0, weights=self.rows.w)) ** 2, axis=0, weights=self.rows.w)
 
     def aggregate(self, mapper: Callable[[Rows], T], merge: Callable[[T, T], T] = add) -> T:
         return mapper(self.rows)

@@ -12,6 +12,7 @@ from fuzzyspark.core.encoding import Encoding
 from fuzzyspark.core.model import Clusters
 from fuzzyspark.core.record import Array, Record
 from fuzzyspark.core.rows import Rows
+from fuzzyspark.core.rules import nearest
 from fuzzyspark.core.screening import Faults, refuse
 
 
@@ -27,7 +28,7 @@ class Scorer(Record):
     ) -> tuple[dict[str, Array], Array]:
         """The named outputs for the usable rows of raw `x` (n, p), and which rows (n,) are unusable."""
         faults: Faults = Counter()
-        x, bad = self.encoding.features.screen(x, handle_invalid == "impute", faults)
+        x, bad = self.encoding.features.screen(x, handle_invalid == "impute", faults, self.encoding.fill)
         if bad.any() and handle_invalid != "keep":
             raise refuse(faults, handle_invalid)
         if unreadable is not None:
@@ -43,10 +44,14 @@ class Scorer(Record):
         geometry, rule = self.clusters.geometry, self.clusters.rule
         d = geometry.dissimilarity(tile.x)
         winners = rule.winners(d)
-        found = {"prediction": winners.astype(np.int32)}
+        found: dict[str, Array] = {"prediction": winners.astype(np.int32)}
         if "distance" in wanted:
-            found["distance"] = geometry.distance(d[winners, np.arange(len(tile))], winners)
+            own = np.where(winners < 0, nearest(d), winners) if rule.noise else winners
+            found["distance"] = geometry.distance(d[own, np.arange(len(tile))], own)
         if set(wanted) - found.keys():
-            memberships = rule.assign(d, tile.labels).memberships
-            found |= {"membership": memberships.T, "confidence": memberships.max(axis=0)}
+            memberships, _, loss, typicalities = rule.assign(d, tile.labels)
+            found["logDensity"] = loss / -2  # of a mixture
+            if typicalities is not None:
+                found["typicality"] = typicalities.T
+            found |= {"membership": np.ascontiguousarray(memberships.T), "confidence": memberships.max(axis=0)}
         return found

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,9 @@ MISSING = "null or NaN"
 INFINITE = "infinite (or beyond 1e100)"
 WRONG_LENGTH = "of the wrong length"
 NEGATIVE_WEIGHT = "negative"
+NEGATIVE_FEATURE = "below zero, which Dice distance does not allow,"
+ALL_ZERO = "zero along with all other features, which leaves no direction for cosine distance,"
+ALL_EQUAL = "equal to all other features, which leaves no correlation,"
 
 Faults = Counter[tuple[str, str]]  # rows, by column and cause
 
@@ -26,8 +30,26 @@ class Features(Record):
 
     names: list[str]
     logged: list[int] = field(default_factory=list)  # positions that take a signed log1p
+    categorical: list[int] = field(default_factory=list)  # positions that hold category codes
+    domain: str | None = None  # the distance, if it depends on the origin or allows only some rows
 
-    def screen(self, x: Array, impute: bool, faults: Faults) -> tuple[Array, Array]:
+    @cached_property
+    def numeric(self) -> list[int]:
+        return sorted(set(range(len(self.names))) - set(self.categorical))
+
+    def numbers(self, x: Array) -> Array:
+        return x[..., self.numeric] if self.categorical else x
+
+    def spread_out(self, values: Array) -> Array:
+        """An entry for every feature, from one for each number."""
+        full = np.zeros(len(self.names))
+        full[self.numeric] = values
+        return full
+
+    def filled(self, x: Array, fill: Array | None) -> Array:
+        return x if fill is None else np.where(np.isnan(x), self.spread_out(fill), x)
+
+    def screen(self, x: Array, impute: bool, faults: Faults, fill: Array | None = None) -> tuple[Array, Array]:
         """Raw rows (n, p) after the logarithms, and which of them are unusable; adds to `faults`.
 
         Gaps come back as NaN, and with `impute` they leave a row usable. `x` itself is not changed.
@@ -40,7 +62,20 @@ class Features(Record):
             x = np.where(gaps, np.nan, x)
             if not impute:
                 bad |= gaps.any(axis=1)
-        return self.log(x), bad
+        x = self.log(x)
+        if self.domain:
+            bad |= self._outside(self.filled(x, fill), faults)
+        return x, bad
+
+    def _outside(self, x: Array, faults: Faults) -> Array:
+        if self.domain == "dice":
+            self._count(faults, NEGATIVE_FEATURE, x < 0)
+            return np.any(x < 0, axis=1)
+        if self.categorical:  # whose one-hot blocks are never zero
+            return np.zeros(len(x), dtype=bool)
+        flat = np.all(x == (0 if self.domain == "cosine" else x[:, :1]), axis=1)
+        self._count(faults, ALL_ZERO if self.domain == "cosine" else ALL_EQUAL, flat[:, None])
+        return flat
 
     def _count(self, faults: Faults, cause: str, cells: Array) -> None:
         counts = cells.sum(axis=0)

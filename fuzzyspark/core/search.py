@@ -40,7 +40,7 @@ def plus_plus(rows: Rows, k: int, rng: np.random.Generator, given: Array | None 
 
 
 def breathe(rows: Rows, centers: Array, rng: np.random.Generator) -> Array:
-    """Better centers: split the costliest clusters, remove as many of the least useful, while that pays."""
+    """Better centers: split the longest clusters, remove as many of the least useful, while that pays."""
     k = len(centers)
     state = _Partition(rows, centers)
     best, lowest = state.centers.copy(), state.cost
@@ -62,6 +62,17 @@ def group_means(rows: Rows, groups: Array, k: int) -> tuple[Array, Array]:
     weight = np.bincount(groups, rows.w, k)
     shares = csc_array((rows.w / weight[groups], groups, np.arange(len(rows) + 1)), shape=(k, len(rows)))
     return shares @ rows.x, weight
+
+
+def _longest_axis(rows: Rows, center: Array, rng: np.random.Generator) -> tuple[float, Array]:
+    """Roughly, the greatest scatter along one axis, and that axis at the length of one standard deviation."""
+    e, axis = rows.x - center, rng.normal(size=len(center))
+    for _ in range(3):
+        axis = (rows.w * (e @ axis)) @ e
+        axis /= np.abs(axis).max() or 1.0
+    axis /= np.sqrt(axis @ axis) or 1.0
+    scatter = float(rows.w @ (e @ axis) ** 2)
+    return scatter, axis * np.sqrt(scatter / (rows.w.sum() or 1.0))
 
 
 class _Partition:
@@ -95,22 +106,17 @@ class _Partition:
             self._assign()
 
     def split(self, count: int, rng: np.random.Generator) -> None:
-        """Add a center right beside each of the costliest, and one on the costliest row, for far groups.
+        """Add a center right beside each of the longest clusters, and one on the costliest row, for far groups.
 
-        A new center on a data row would, in many dimensions, win that row alone and never split anything.
+        In many dimensions, two small groups under one center cost less than one large group, but they are far
+        longer. And a new center on a data row would there win that row alone, and never split anything.
         """
-        errors = np.bincount(self.groups, self.errors, len(self.centers))
+        ends = np.cumsum(np.bincount(self.groups, minlength=len(self.centers)))
+        members = np.split(np.argsort(self.groups, kind="stable"), ends[:-1])
+        axes = [_longest_axis(self.rows[at], center, rng) for at, center in zip(members, self.centers, strict=True)]
+        longest = sorted(range(len(axes)), key=lambda i: -axes[i][0])[:count]
         added = [self.rows.x[self.errors.argmax()]]
-        for cluster in np.argsort(-errors)[:count]:
-            e = self.rows.x[self.groups == cluster] - self.centers[cluster]
-            w = self.rows.w[self.groups == cluster]
-            if errors[cluster] > 0:
-                axis = rng.normal(size=e.shape[1])
-                for _ in range(3):  # towards the cluster's longest axis
-                    axis = (w * (e @ axis)) @ e
-                    axis /= np.abs(axis).max() or 1.0
-                step = 0.01 * np.sqrt(errors[cluster] / w.sum() / (axis @ axis or 1.0))
-                added.append(self.centers[cluster] + step * axis)
+        added += [self.centers[i] + 0.01 * axes[i][1] for i in longest if axes[i][0] > 0]
         self.centers = np.vstack([self.centers, added])
         self.d = np.hstack([self.d, self._distances(np.array(added))])
         self._relax()

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from fuzzyspark.core.geometry.euclidean import Euclidean, squared_lengths
+from fuzzyspark.core.density import dense_rows
+from fuzzyspark.core.geometry.euclidean import Euclidean, squared_distances, squared_lengths
 from fuzzyspark.core.loop import settle
 from fuzzyspark.core.model import Clusters
 from fuzzyspark.core.record import Array
@@ -13,12 +14,19 @@ from fuzzyspark.core.rules import Hard
 from fuzzyspark.core.sampling import thin
 from fuzzyspark.core.search import breathe, group_means, plus_plus, search_size
 
-MODES = ("search", "k-means++")
+MODES = ("search", "k-means++", "minmax", "subtractive", "entropy")
+ESTIMATING = ("subtractive", "entropy")  # these can do without k
 
 
-def find_starts(sample: Rows, space: Euclidean, k: int, mode: str, rng: np.random.Generator) -> list[Array]:
+def find_starts(sample: Rows, space: Euclidean, k: int | None, mode: str, rng: np.random.Generator) -> list[Array]:
     """One or more sets of k centers. `space` gives the norm that they are sought in."""
     view = Rows.of(space.mapped(sample.x), sample.w)
+    if mode in ESTIMATING:
+        at = dense_rows(view, mode, k, rng)
+        return [sample.x[np.r_[at, plus_plus(view, k or len(at), rng, view.x[at])]]]
+    assert k is not None
+    if mode == "minmax":
+        return [sample.x[_extremes(view.x, k)]]
     if mode == "k-means++":
         return [sample.x[plus_plus(view, k, rng)]]
     spread = squared_lengths(view.x - view.mean())
@@ -31,13 +39,26 @@ def find_starts(sample: Rows, space: Euclidean, k: int, mode: str, rng: np.rando
     return starts
 
 
+def _extremes(x: Array, k: int) -> list[int]:
+    """The rows of least and greatest sum, then each time the row farthest from all so far."""
+    totals = x.sum(axis=1)
+    chosen = [int(totals.argmin()), int(totals.argmax())] if np.ptp(totals) > 1e-12 * np.abs(totals).max() else [0]
+    nearest = squared_distances(x[chosen], x).min(axis=0)
+    while len(chosen) < k:
+        chosen.append(int(nearest.argmax()))
+        nearest = np.minimum(nearest, squared_distances(x[chosen[-1:]], x)[0])
+    return chosen[:k]
+
+
 def rival_start(
     model: Clusters, sample: Rows, worst: Rows, space: Euclidean, rng: np.random.Generator
 ) -> tuple[Array, Rows] | None:
     """Centers that do better once the table's worst-fitted rows join the sample, and that larger sample."""
     hard = Clusters(space.at(model.centers), Hard())
-    cost = hard.closest(sample.x)[1]
-    seen = {row.tobytes() for row in sample.x[cost >= hard.closest(worst.x)[1].min() * (1 - 1e-9)]}
+    cost, misfit = hard.closest(sample.x)[1], hard.closest(worst.x)[1]
+    if worst.w @ misfit < 0.1 * (sample.w @ cost) / model.centers.size:
+        return None  # far less than a center gains by halving even one round cluster
+    seen = {row.tobytes() for row in sample.x[cost >= misfit.min() * (1 - 1e-9)]}
     worst = worst[np.array([row.tobytes() not in seen for row in worst.x])]
     rows = Rows.join([thin(sample, search_size(model.k), rng, cost), worst])
     view = Rows.of(space.mapped(rows.x), rows.w)
@@ -53,19 +74,21 @@ def shortlist(models: list[Clusters], sample: Rows, whole: bool, tol: float, see
     if len(models) > 1:
         few = thin(sample, 2 * search_size(models[0].k), np.random.default_rng(seed))
         models = [settle(model, few, max(tol, 1e-3), 100)[0] for model in _distinct(models, few)]
-        models = _leaders(_distinct(models, few), sample, 0.0 if few is sample else 0.01)
+        models = leaders(_distinct(models, few), sample, 0.0 if few is sample else 0.01)
     # A sample's own error is about 1e-2 of a radius. A whole table, if small, can afford every digit.
     fine = tol * np.clip(sample.x.size * models[0].k / 1e7, 1e-4, 0.5) if whole else max(tol, 2e-3)
     models = [settle(model, sample, fine, 5000 if whole else 200)[0] for model in models]
-    return _leaders(_distinct(models, sample), sample, 0.0 if whole else 0.002)
+    return leaders(_distinct(models, sample), sample, 0.0 if whole else 0.002)
 
 
-def _leaders(models: list[Clusters], rows: Rows, margin: float) -> list[Clusters]:
+def leaders(models: list[Clusters], rows: Rows, margin: float) -> list[Clusters]:
+    """The model of lowest cost, and those within `margin` of it."""
     if len(models) == 1:
         return models
-    costs = np.array([model.sums(rows)["cost"] for model in models])
+    sums = [model.sums(rows) for model in models]
+    costs = np.array([found["cost"] for found in sums])
     order = np.argsort(costs, kind="stable")
-    close = costs[order[1:]] < costs.min() + margin * abs(costs.min())
+    close = costs[order[1:]] < costs.min() + margin * models[order[0]].scatter(sums[order[0]])
     return [models[i] for i in (order[0], *order[1:][close])]
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
+from fuzzyspark.core.categories import codes_of
 from fuzzyspark.core.record import Array
 
 CHUNK_CELLS = 2**19  # numbers handled at once (4 MB), however wide or sparse the rows of a batch are
@@ -28,6 +29,7 @@ class FeatureBatches:
     """Reads the columns made by `columns.feature_columns`."""
 
     width: int
+    categorical: Sequence[int] = ()
 
     def chunks(self, batch: Mapping[str, pa.Array]) -> Iterator[dict[str, pa.Array]]:
         step = max(1, CHUNK_CELLS // self.width)
@@ -41,7 +43,7 @@ class FeatureBatches:
         sparse = sizes >= 0
         dense = ~sparse & (lengths == self.width)
         if dense.all():
-            return values.reshape(-1, self.width), ~dense
+            return self._with_codes(values.reshape(-1, self.width), chunk), ~dense
         wrong = np.where(sparse, sizes != self.width, ~dense & (lengths >= 0))
         owner = np.repeat(np.arange(len(lengths)), np.maximum(lengths, 0))
         x = np.zeros((len(lengths), self.width))
@@ -52,6 +54,13 @@ class FeatureBatches:
             fits = ~wrong[owner[stored]]
             x[owner[stored][fits], chunk["indices"].flatten().to_numpy()[fits]] = values[stored][fits]
         return x, wrong
+
+    def _with_codes(self, x: Array, chunk: Mapping[str, pa.Array]) -> Array:
+        x = x.copy() if self.categorical else x
+        for j in self.categorical:
+            column = chunk[f"category{j}"].dictionary_encode(null_encoding="encode")
+            x[:, j] = codes_of(column.dictionary.to_pylist())[column.indices.to_numpy()]
+        return x
 
 
 def with_nulls(values: Array, bad: Array) -> pa.Array:

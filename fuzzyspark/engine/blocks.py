@@ -69,9 +69,9 @@ class Blocks:
         data = b"".join(row.block for row in self._blocks.select("block").collect())
         return self._packer.unpack(np.frombuffer(data).reshape(-1, self._packer.width))
 
-    def sample(self) -> Rows:
+    def sample(self, size: int) -> Rows:
         """A weighted sample. A partition gives rows half by its weight, half by its part in the variance."""
-        whole, size = self.report.moments, self._packer.sample_size
+        whole = self.report.moments
         assert whole is not None
         scale = whole.precision if self._packer.standardise else np.ones(len(whole.mean))
         parts = {part: report for part, report in self._reports.items() if report.packed}

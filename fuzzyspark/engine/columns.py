@@ -55,14 +55,34 @@ def number(df: DataFrame, name: str) -> Column:
     return col(field.name).cast("double")
 
 
-def feature_columns(df: DataFrame, source: Source) -> dict[str, Column]:
-    """What `batches.FeatureBatches` reads: `values`, and for vectors also `size` and `indices`."""
+def category(df: DataFrame, name: str) -> Column:
+    field = find(df, name)
+    if is_list(field.dataType) or not isinstance(field.dataType, T.AtomicType):
+        raise InputError(f"Column '{name}' has type {field.dataType.simpleString()}, which cannot be a category.")
+    native = isinstance(field.dataType, T.IntegralType | T.BooleanType | T.DoubleType)
+    return col(field.name) if native else col(field.name).cast("string")
+
+
+def targets(df: DataFrame, name: str) -> Column:
+    """A column of cluster ids, or of soft targets."""
+    field = find(df, name)
+    if is_vector(field.dataType):
+        raise InputError(f"supervisionCol '{name}' is a vector. Turn it into an array with vector_to_array.")
+    return col(field.name).cast("array<double>") if is_list(field.dataType) else number(df, name)
+
+
+def feature_columns(df: DataFrame, source: Source, categorical: Sequence[int] = ()) -> dict[str, Column]:
+    """What `batches.FeatureBatches` reads: `values`; for vectors `size` and `indices`; and categories."""
     if not isinstance(source, str):
         absent = [name for name in source if name.lower() not in {c.lower() for c in df.columns}]
         if len(absent) > 1:
             raise InputError(f"The table lacks the feature columns {absent}. It has: {df.columns[:40]}.")
         # One array crosses to Python sooner than its columns do, and arrives row by row.
-        return {"values": F.array(*[F.coalesce(number(df, name), F.lit(float("nan"))) for name in source])}
+        cells = [
+            F.lit(0.0) if j in categorical else F.coalesce(number(df, name), F.lit(float("nan")))
+            for j, name in enumerate(source)
+        ]
+        return {"values": F.array(*cells)} | {f"category{j}": category(df, source[j]) for j in categorical}
     field = find(df, source)
     if not is_list(field.dataType):
         raise InputError(
@@ -82,13 +102,13 @@ def feature_columns(df: DataFrame, source: Source) -> dict[str, Column]:
 
 def feature_names(df: DataFrame, source: Source) -> list[str]:
     """A name for each feature. A vector's come from its metadata, and failing that are `column[i]`."""
-    columns = feature_columns(df, source)
     if not isinstance(source, str):
-        _check_width(len(source))
+        check_width(len(source))
         return list(source)
+    columns = feature_columns(df, source)
     described = (find(df, source).metadata or {}).get("ml_attr", {})
     width = described.get("num_attrs") or _usual_length(df, columns, source)
-    _check_width(width)
+    check_width(width)
     given = {a["idx"]: a.get("name") for group in described.get("attrs", {}).values() for a in group}
     return [given.get(j) or f"{source}[{j}]" for j in range(width)]
 
@@ -104,9 +124,9 @@ def _usual_length(df: DataFrame, columns: dict[str, Column], name: str) -> int:
     return Counter(row.n for row in first).most_common(1)[0][0]
 
 
-def _check_width(width: int) -> None:
+def check_width(width: int, what: str = "features") -> None:
     if width > MAX_FEATURES:
         raise InputError(
-            f"There are {width:,} features, and the limit is {MAX_FEATURES:,}. Reduce them first, for "
+            f"There are {width:,} {what}, and the limit is {MAX_FEATURES:,}. Reduce them first, for "
             "example with PCA or a random projection."
         )

@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
 from pyspark.sql import DataFrame
 
+from fuzzyspark.core.categories import MAX_LEVELS, sorted_levels
 from fuzzyspark.core.encoding import Encoding
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.moments import Moments, middle_values
@@ -20,7 +21,9 @@ from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows, add
 from fuzzyspark.core.screening import NEGATIVE_WEIGHT, WRONG_LENGTH, Features, describe, refuse
 from fuzzyspark.engine import columns
+from fuzzyspark.engine.batches import CHUNK_CELLS
 from fuzzyspark.engine.blocks import Blocks
+from fuzzyspark.engine.labels import Labels
 from fuzzyspark.engine.packing import Packer, Report
 
 T = TypeVar("T")
@@ -42,6 +45,9 @@ class Input:
     logged: tuple[str, ...] = ()
     sample_size: int | None = None
     seed: int = 0
+    categorical: tuple[str, ...] = ()
+    domain: str | None = None
+    labels: Labels | None = None
 
 
 @contextmanager
@@ -50,11 +56,15 @@ def ingest(df: DataFrame, spec: Input, k: int, check: Callable[[Features], None]
     if df.isStreaming:
         raise InputError("A streaming DataFrame cannot be fitted. Fit on a table, then transform the stream.")
     names = columns.feature_names(df, spec.source)
-    features = Features(names, _positions(spec.logged, names))
+    features = Features(names, _positions(spec.logged, names), _positions(spec.categorical, names), spec.domain)
     check(features)
-    size = spec.sample_size or max(min(SAMPLE_ROWS, _SAMPLE_CELLS // len(names)), 100 * k)
+    size = spec.sample_size or _usual_size(len(names), k)
     with ExitStack() as cleanup:
         yield Dataset(_read(df, spec, features, size, cleanup), spec, features, size, k)
+
+
+def _usual_size(width: int, k: int) -> int:
+    return max(min(SAMPLE_ROWS, _SAMPLE_CELLS // width), 100 * k)
 
 
 def _positions(wanted: Sequence[str], names: list[str]) -> list[int]:
@@ -64,16 +74,26 @@ def _positions(wanted: Sequence[str], names: list[str]) -> list[int]:
 
 
 def _read(df: DataFrame, spec: Input, features: Features, size: int, cleanup: ExitStack) -> Blocks:
-    selected = columns.feature_columns(df, spec.source)
+    selected = columns.feature_columns(df, spec.source, features.categorical)
     if spec.weight:
         selected["weight"] = columns.number(df, spec.weight)
+    if spec.labels:
+        selected["labels"] = columns.targets(df, spec.labels.column)
     source = spec.source if isinstance(spec.source, str) else ""
-    packer = Packer(features, source, spec.weight, spec.handle_invalid == "impute", spec.standardise, size, spec.seed)
+    packer = Packer(
+        features, source, spec.weight, spec.handle_invalid == "impute", spec.standardise, size, spec.seed, spec.labels
+    )
     blocks = Blocks(df.select(*[column.alias(name) for name, column in selected.items()]), packer, cleanup)
     report = blocks.report
     log.info("Read %s rows", f"{report.rows:,}")
     if negative := Counter({key: n for key, n in report.faults.items() if key[1] == NEGATIVE_WEIGHT}):
         raise InputError(f"Weights must be zero or more, but {describe(negative)}.")
+    if spec.labels:
+        spec.labels.check(report.faults)
+    if crowded := [features.names[j] for j, levels in report.levels.items() if len(levels) > MAX_LEVELS]:
+        raise InputError(
+            f"Columns {crowded} have more than {MAX_LEVELS:,} categories. Group the rare ones, or leave them out."
+        )
     if report.invalid and spec.handle_invalid != "keep":
         raise refuse(report.faults, spec.handle_invalid)
     if report.faults[source, WRONG_LENGTH] > report.rows / 2:
@@ -93,22 +113,28 @@ class Dataset:
     def __init__(self, blocks: Blocks, spec: Input, features: Features, size: int, k: int) -> None:
         self._blocks = blocks
         self.report: Report = blocks.report
+        levels = [sorted_levels(self.report.levels[j]) for j in features.categorical]
+        width = len(features.numeric) + sum(len(found) + 1 for found in levels)
+        columns.check_width(width, "features once each category is one")
+        size = min(size, spec.sample_size or _usual_size(width, k))
         self.whole = self.report.packed <= size
-        rows = blocks.collect() if self.whole else blocks.sample()
+        rows = blocks.collect() if self.whole else blocks.sample(size)
         if not self.whole:
             blocks.balance()
         moments, fill = self.report.moments, None
         assert moments is not None
-        if spec.handle_invalid == "impute":
+        if spec.handle_invalid == "impute" and features.numeric:
             moments, fill = self._imputed(features, moments, rows)
-        encoding = Encoding.of(features, moments, spec.standardise, fill)
-        rows = Rows(encoding.filled(rows.x), rows.w, rows.labels).merged()
+        rows = _distinct(features, fill, len(rows), rows)
         if not self.whole and len(rows) < 2 * k:
-            rows = self._with_rare_rows(rows, encoding, max(size, 2 * k) if len(rows) < k else size)
+            rows = self._with_rare_rows(rows, features, fill, max(size, 2 * k) if len(rows) < k else size)
         if self.whole:  # again, in an order that no partitioning changes
-            encoding = Encoding.of(features, Moments.of(rows.x, rows.w), spec.standardise, fill)
-        self.encoding = encoding.centered_on(rows)
+            moments = Moments.of(features.numbers(rows.x), rows.w)
+        self.encoding = Encoding.of(features, rows, moments, spec.standardise, fill, levels)
+        self.variance = moments.variance * self.encoding.factor**2
         self.sample = self.encoding.encode_rows(rows)
+        if features.domain:  # rows of one direction are now equal
+            self.sample = self.sample.merged()
         self._example, self._passes = rows[:1], 0
         log.info("Holding %s %s rows on the driver", f"{len(rows):,}", "distinct" if self.whole else "sampled")
 
@@ -117,33 +143,38 @@ class Dataset:
             return mapper(self.sample)
         self._passes += 1
         log.info("Pass %d over the table", self._passes)
-        return self._blocks.fold(partial(_encoded, self.encoding, mapper), merge, self._example)
+        return self._blocks.fold(partial(_encoded, self.encoding, mapper, merge), merge, self._example)
 
     def _imputed(self, features: Features, moments: Moments, held: Rows) -> tuple[Moments, Array]:
         """The moments once gaps are filled, and the medians that fill them."""
-        if empty := [name for name, seen in zip(features.names, moments.weight, strict=True) if not seen]:
+        if empty := [features.names[j] for j, seen in zip(features.numeric, moments.weight, strict=True) if not seen]:
             raise InputError(f"Columns {empty} hold no value, so there is no median to impute. Leave them out.")
 
         def aggregate(mapper: Callable[[Rows], Any], merge: Callable[[Any, Any], Any]) -> Any:
-            return mapper(held) if self.whole else self._blocks.fold(mapper, merge, held[:1])
+            def on_numbers(rows: Rows) -> Any:
+                return mapper(Rows.of(features.numbers(rows.x), rows.w))
+
+            return on_numbers(held) if self.whole else self._blocks.fold(on_numbers, merge, held[:1])
 
         low, high = middle_values(aggregate, moments)
-        fill = np.where(low == high, low, features.log((features.unlog(low) + features.unlog(high)) / 2))
+        middle = (features.unlog(features.spread_out(low)) + features.unlog(features.spread_out(high))) / 2
+        fill = np.where(low == high, low, features.numbers(features.log(middle)))
         return moments + Moments(np.maximum(self.report.weight - moments.weight, 0), fill, 0 * fill), fill
 
-    def _with_rare_rows(self, sample: Rows, encoding: Encoding, limit: int) -> Rows:
+    def _with_rare_rows(self, sample: Rows, features: Features, fill: Array | None, limit: int) -> Rows:
         """For a sample with hardly k distinct rows: all of the table's if they are few, else some more."""
-        found = self._blocks.fold(partial(_distinct, encoding, limit), partial(_merge_distinct, limit))
+        found = self._blocks.fold(partial(_distinct, features, fill, limit), partial(_merge_distinct, limit))
         self.whole = len(found) <= limit
         return found if self.whole else Rows.join([sample, found]).merged()
 
 
-def _encoded(encoding: Encoding, mapper: Callable[[Rows], T], rows: Rows) -> T:
-    return mapper(encoding.encode_rows(rows))
+def _encoded(encoding: Encoding, mapper: Callable[[Rows], T], merge: Callable[[T, T], T], rows: Rows) -> T:
+    tiles = rows.tiles(2 * CHUNK_CELLS // encoding.edges[-1])  # categories widen the rows
+    return reduce(merge, (mapper(encoding.encode_rows(tile)) for tile in tiles))
 
 
-def _distinct(encoding: Encoding, limit: int, rows: Rows) -> Rows:
-    return Rows(encoding.filled(rows.x), rows.w, rows.labels).merged()[: limit + 1]
+def _distinct(features: Features, fill: Array | None, limit: int, rows: Rows) -> Rows:
+    return Rows(features.filled(rows.x, fill), rows.w, rows.labels).merged()[: limit + 1]
 
 
 def _merge_distinct(limit: int, a: Rows, b: Rows) -> Rows:

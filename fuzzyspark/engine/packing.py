@@ -7,11 +7,14 @@ import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyspark import TaskContext
 
+from fuzzyspark.core.categories import MAX_LEVELS, sorted_levels
 from fuzzyspark.core.geometry.euclidean import squared_lengths
 from fuzzyspark.core.moments import Moments
 from fuzzyspark.core.record import Array
@@ -19,6 +22,7 @@ from fuzzyspark.core.rows import Rows
 from fuzzyspark.core.sampling import Reservoir
 from fuzzyspark.core.screening import LARGEST, MISSING, NEGATIVE_WEIGHT, WRONG_LENGTH, Faults, Features
 from fuzzyspark.engine.batches import FeatureBatches, floats, to_binary
+from fuzzyspark.engine.labels import Labels
 
 SCHEMA = "id long, block binary, report binary, ranked binary"
 
@@ -35,19 +39,22 @@ class Report:
     packed: int = 0  # those that can, less the ones of weight zero
     weight: float = 0.0  # of the packed rows
     faults: Faults = field(default_factory=Counter)
-    moments: Moments | None = None
+    moments: Moments | None = None  # of the numeric features
+    levels: dict[int, set[Any]] = field(default_factory=dict)  # of the categorical ones, up to just past the limit
 
     def __add__(self, other: Report) -> Report:
         moments = self.moments + other.moments if self.moments and other.moments else self.moments or other.moments
         counts = (self.rows + other.rows, self.invalid + other.invalid, self.packed + other.packed)
-        return Report(*counts, self.weight + other.weight, self.faults + other.faults, moments)
+        levels = {j: self.levels.get(j, set()) | other.levels.get(j, set()) for j in self.levels | other.levels}
+        levels = {j: set(islice(seen, MAX_LEVELS + 1)) for j, seen in levels.items()}
+        return Report(*counts, self.weight + other.weight, self.faults + other.faults, moments, levels)
 
 
 @dataclass(frozen=True)
 class Packer:
     """Maps batches of feature columns to rows of `SCHEMA`: blocks, the partition's sample, and its report.
 
-    A block's row holds the features, then the weight if there is one. An `id` holds the partition above
+    A block's row holds the features, then any weight, then any labels. An `id` holds the partition above
     its 40th bit, and below it the position of the first row, in the partition or in its sample.
     """
 
@@ -58,21 +65,23 @@ class Packer:
     standardise: bool
     sample_size: int
     seed: int
+    labels: Labels | None = None
     # Spark shares one cache among equal plans, and so would release ours when another fit ends.
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
     def width(self) -> int:
-        return len(self.features.names) + (self.weight is not None)
+        return len(self.features.names) + (self.weight is not None) + (self.labels.width if self.labels else 0)
 
     def unpack(self, table: Array) -> Rows:
         p = len(self.features.names)
-        return Rows.of(table[:, :p], None if self.weight is None else table[:, p].copy())
+        w = None if self.weight is None else table[:, p].copy()
+        return Rows.of(table[:, :p], w, table[:, p + (w is not None) :])
 
     def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         context = TaskContext.get()
         part = context.partitionId() if context else 0
-        reader, report = FeatureBatches(len(self.features.names)), Report()
+        reader, report = FeatureBatches(len(self.features.names), self.features.categorical), Report()
         reservoir = Reservoir(self.sample_size, np.random.default_rng([self.seed, part]))
         rows_each = max(1, _BLOCK_BYTES // (8 * self.width))
         for batch in batches:
@@ -90,7 +99,7 @@ class Packer:
         yield _batch(part, 0, 1, "report", pa.array([pickle.dumps(report)]))
 
     def _spread(self, x: Array, moments: Moments) -> Array:
-        e = x - moments.mean
+        e = self.features.numbers(x) - moments.mean
         if self.standardise:
             e *= moments.precision**0.5
         return squared_lengths(np.nan_to_num(e, copy=False) if self.impute else e)
@@ -111,11 +120,15 @@ class Packer:
             bad |= unusable
             kept = ~bad & (w > 0)
             table = np.column_stack([table, w])
+        if self.labels:
+            table = np.column_stack([table, self.labels.read(chunk["labels"], faults)])
         if not kept.all():
             table = table[kept]
         rows = self.unpack(table)
-        moments = Moments.of(rows.x, rows.w, gaps) if len(rows) else None
-        return table, Report(len(bad), int(bad.sum()), len(rows), rows.w.sum(), +faults, moments)
+        moments = Moments.of(self.features.numbers(rows.x), rows.w, gaps) if len(rows) else None
+        seen = {j: chunk[f"category{j}"].filter(kept).unique()[: MAX_LEVELS + 1] for j in self.features.categorical}
+        levels = {j: set(sorted_levels(values.to_pylist())) for j, values in seen.items()}
+        return table, Report(len(bad), int(bad.sum()), len(rows), rows.w.sum(), +faults, moments, levels)
 
 
 def _batch(part: int, first: int, step: int, name: str, values: pa.Array) -> pa.RecordBatch:

@@ -18,7 +18,11 @@ from fuzzyspark.core.screening import WRONG_LENGTH, refuse
 from fuzzyspark.engine import columns
 from fuzzyspark.engine.batches import FeatureBatches, with_nulls
 
-_TYPES = {"prediction": "int", "membership": "array<double>"}  # the other outputs are doubles
+_TYPES = {
+    "prediction": "int",
+    "membership": "array<double>",
+    "typicality": "array<double>",
+}  # the other outputs are doubles
 _SCORES = "_fuzzyspark_scores"
 
 
@@ -44,7 +48,7 @@ def transform(
 ) -> DataFrame:
     """`df` with a column for each of `outputs` (output to column name); the prediction gets `metadata`."""
     check_outputs(df, outputs)
-    inputs = columns.feature_columns(df, source)
+    inputs = columns.feature_columns(df, source, scorer.encoding.features.categorical)
     if not outputs:
         return df
     label = source if isinstance(source, str) else ""
@@ -67,7 +71,8 @@ class _BatchScorer:
     handle_invalid: str
 
     def __call__(self, arrays: list[pa.Array]) -> pa.StructArray:
-        reader = FeatureBatches(len(self.scorer.encoding.features.names))
+        features = self.scorer.encoding.features
+        reader = FeatureBatches(len(features.names), features.categorical)
         parts = []
         for chunk in reader.chunks(dict(zip(self.inputs, arrays, strict=True))):
             x, wrong = reader.matrix(chunk)

@@ -16,7 +16,7 @@ from fuzzyspark.engine.columns import find, is_list
 from fuzzyspark.engine.packing import Report
 from fuzzyspark.lake import gates, results
 from fuzzyspark.lake.files import Path
-from fuzzyspark.lake.options import in_job_terms, make_estimator
+from fuzzyspark.lake.options import flag, in_job_terms, make_estimator
 from fuzzyspark.lake.progress import Progress
 from fuzzyspark.lake.publish import check_output, publishing
 from fuzzyspark.lake.selection import listed, select, select_one
@@ -77,16 +77,22 @@ def _bind(estimator: ClusteringEstimator, table: Table, options: Namespace) -> t
         usable = listed(table.numeric_columns(), 60) or "none"
         raise InputError(f"--features is required. The columns that would serve are: {usable}.")
     roles = {}
-    if weight := estimator._value("weightCol"):
-        roles["weightCol"] = select_one(weight, columns, "--weight-col")
+    for role in ("weightCol", "supervisionCol"):
+        if name := estimator._value(role):
+            roles[role] = select_one(name, columns, flag(role))
+    categorical = select(estimator._value("categoricalCols") or [], columns, "--categorical-cols")
     left_out = {
         *select(options.exclude, columns, "--exclude"),
         *(set(roles.values()) - set(options.features)),
     }
-    features = [name for name in select(options.features, columns, "--features") if name not in left_out]
+    matched = dict.fromkeys(select(options.features, columns, "--features") + categorical)
+    features = [name for name in matched if name not in left_out]
+    categorical = [name for name in categorical if name in features]
     if not features:
         raise InputError("No feature is left of --features once the excluded columns are taken out.")
-    df = table.numeric([*features, *roles.values()])
+    df = table.typed([name for name in (*features, *roles.values()) if name not in categorical], categorical)
+    if estimator.hasParam("categoricalCols"):
+        estimator.setParams(categoricalCols=categorical or None)
     estimator.setParams(**roles)
     if len(features) == 1 and is_list(find(df, features[0]).dataType):
         estimator.setParams(featuresCol=features[0])

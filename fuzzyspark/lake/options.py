@@ -11,11 +11,19 @@ from typing import Any, NoReturn
 import fuzzyspark
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.lake.table import FORMATS
-from fuzzyspark.ml.api import FuzzyCMeans, KMeans
+from fuzzyspark.ml import api
 from fuzzyspark.ml.estimator import ClusteringEstimator
 from fuzzyspark.ml.params import Setting
 
-ALGORITHMS: dict[str, type[ClusteringEstimator]] = {"fcm": FuzzyCMeans, "kmeans": KMeans}
+ALGORITHMS: dict[str, type[ClusteringEstimator]] = {
+    "fcm": api.FuzzyCMeans,
+    "kmeans": api.KMeans,
+    "entropy": api.EntropyCMeans,
+    "gk": api.GustafsonKessel,
+    "pcm": api.PossibilisticCMeans,
+    "pfcm": api.PossibilisticFuzzyCMeans,
+    "gmm": api.GaussianMixture,
+}
 
 # A scheduled job should label what it can, and its readers want to know how sure each label is.
 JOB_DEFAULTS = {"handleInvalid": "keep", "confidenceCol": "confidence", "distanceCol": "distance"}
@@ -51,9 +59,15 @@ def share(text: str) -> float:
 
 def _json(text: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text if text.lstrip()[:1] in "[{" else f"[{text}]")
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not JSON, such as [[0, 1], [10, 1]]") from None
+
+
+def _flag(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not true or false")
+    return text.lower() == "true"
 
 
 def _separator(text: str) -> str:
@@ -76,6 +90,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "text": str,
     "names": names,
     "json": _json,
+    "flag": _flag,
 }
 
 
@@ -120,14 +135,10 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
         notes = [f"default: {default}"] * (default not in (None, "")) + [", ".join(users)] * (users != [*ALGORITHMS])
         text = in_job_terms(setting.doc) + (f" ({'; '.join(notes)})" if notes else "")
         shape = setting.kind.shape
-        add(
-            flag(name),
-            dest=name,
-            type=_READERS[shape],
-            metavar=shape.upper(),
-            default=argparse.SUPPRESS,
-            help=text,
-        )
+        how: dict[str, Any] = {"type": _READERS[shape], "metavar": shape.upper(), "default": argparse.SUPPRESS}
+        if shape == "flag":
+            how |= {"nargs": "?", "const": True}
+        add(flag(name), dest=name, help=text, **how)
     _add_spark(parser)
 
 

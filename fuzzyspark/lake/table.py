@@ -26,9 +26,12 @@ class Table:
     separator: str | None = None  # set for delimited text, whose columns all arrive as text
     decimal: str | None = None
 
-    def numeric(self, names: Sequence[str]) -> DataFrame:
-        """The table with these columns as numbers."""
-        return with_numbers(self.df, names, self.separator, self.decimal) if self.separator else self.df
+    def typed(self, numbers: Sequence[str], categories: Sequence[str] = ()) -> DataFrame:
+        """The table with text columns read as `numbers`, or as `categories` that may be missing."""
+        if not self.separator:
+            return self.df
+        df = self.df.withColumns({name: cell(name) for name in categories}) if categories else self.df
+        return with_numbers(df, numbers, self.separator, self.decimal) if numbers else df
 
     def numeric_columns(self) -> list[str]:
         """The columns that could be features; for text, going by the first rows."""

@@ -1,25 +1,37 @@
-"""Fuzzy and hard c-means."""
+"""C-means with round clusters: fuzzy, hard, and regularised by entropy."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
+from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.fit import CMeans
-from fuzzyspark.ml.converters import number
+from fuzzyspark.core.screening import Features
+from fuzzyspark.core.variants import EntropicCMeans, SupervisedCMeans
+from fuzzyspark.engine.dataset import Dataset, Input
+from fuzzyspark.engine.labels import Labels
+from fuzzyspark.ml.converters import FLAG, TEXT, each, number
 from fuzzyspark.ml.estimator import ClusteringEstimator
 from fuzzyspark.ml.model import ClusteringModel
-from fuzzyspark.ml.params import CenterParams, Setting, SoftParams
+from fuzzyspark.ml.options import DistanceEstimator, DistanceParams, FuzzyParams, NoiseParams
+from fuzzyspark.ml.params import Setting, SoftParams
 
 
-class FuzzyCMeansParams(SoftParams):
-    m = Setting(number(1), "the fuzzifier, above 1; larger is fuzzier. Unless set, chosen from the data")
+class FuzzyCMeansParams(FuzzyParams, DistanceParams, NoiseParams):
+    supervisionCol = Setting(TEXT, "a column with, for some rows, a cluster id or an array of soft targets")
+    supervisionWeight = Setting(number(0), "how firmly labels hold. Unless set, all weight over the labelled weight")
+    featureWeights = Setting(
+        each(number(0, inclusive=True), named=True), "a factor for each feature, in order or by name"
+    )
+    learnFeatureWeights = Setting(FLAG, "whether to learn the feature weights from the data", False)
 
 
 class FuzzyCMeansModel(FuzzyCMeansParams, ClusteringModel):
     """A fitted `FuzzyCMeans`."""
 
 
-class FuzzyCMeans(FuzzyCMeansParams, ClusteringEstimator):
+class FuzzyCMeans(FuzzyCMeansParams, DistanceEstimator):
     """Fuzzy c-means (Dunn 1973; Bezdek 1981): each row belongs to every cluster by degrees that sum to 1.
 
     Minimises `sum w u^m D`. Unless `m` is set it is chosen from the data, since at the customary 2 the
@@ -28,18 +40,63 @@ class FuzzyCMeans(FuzzyCMeansParams, ClusteringEstimator):
 
     _model = FuzzyCMeansModel
 
-    def _recipe(self, **shared: Any) -> CMeans:
+    def _input(self) -> Input:
+        column = self._value("supervisionCol")
+        return replace(super()._input(), labels=Labels(column, self._k()) if column else None)
+
+    def _check(self, features: Features) -> None:
+        super()._check(features)
+        self._noise()
+        if not self._value("supervisionCol"):
+            self._refuse("supervisionWeight", "without supervisionCol")
+        elif self._value("m") not in (None, 2):
+            raise InputError(f"supervisionCol works only at m=2, but m={self._value('m')}. Leave m unset.")
+        elif self._value("initMode") != "search":
+            self._refuse("initMode", "with supervisionCol, whose classes say where the clusters start")
+
+    def _recipe(self, data: Dataset, **shared: Any) -> CMeans:
+        shared |= self._noise() | {"metric": self._metric(data)}
+        if self._value("supervisionCol"):
+            return SupervisedCMeans(m=2.0, alpha=self._value("supervisionWeight"), **shared)
         return CMeans(m=self._value("m"), **shared)
 
 
-class KMeansModel(CenterParams, ClusteringModel):
+class KMeansModel(DistanceParams, ClusteringModel):
     """A fitted `KMeans`."""
 
 
-class KMeans(ClusteringEstimator):
+class KMeans(DistanceEstimator):
     """K-means, or hard c-means (Lloyd 1982): each row belongs to its nearest center. Minimises `sum w D`."""
 
     _model = KMeansModel
 
-    def _recipe(self, **shared: Any) -> CMeans:
-        return CMeans(m=1.0, **shared)
+    def _recipe(self, data: Dataset, **shared: Any) -> CMeans:
+        return CMeans(m=1.0, metric=self._metric(data), **shared)
+
+
+class EntropyCMeansParams(SoftParams, NoiseParams):
+    temperature = Setting(number(0), "the softness, in units of squared distance. Unless set, chosen from the data")
+    learnSizes = Setting(
+        FLAG, "whether to learn each cluster's share of the rows, so that large ones reach farther", False
+    )
+
+
+class EntropyCMeansModel(EntropyCMeansParams, ClusteringModel):
+    """A fitted `EntropyCMeans`."""
+
+
+class EntropyCMeans(EntropyCMeansParams, ClusteringEstimator):
+    """Entropy c-means (Li and Mukaidono 1995): memberships are a softmax of the squared distances.
+
+    Minimises `sum w u (D + temperature ln u)`. Far rows belong almost wholly to their nearest cluster.
+    """
+
+    _model = EntropyCMeansModel
+
+    def _check(self, features: Features) -> None:
+        super()._check(features)
+        self._noise()
+
+    def _recipe(self, data: Dataset, **shared: Any) -> CMeans:
+        temperature, learn = self._value("temperature"), self._value("learnSizes")
+        return EntropicCMeans(temperature=temperature, learn_sizes=learn, **self._noise(), **shared)

@@ -51,6 +51,26 @@ def choice(*options: str) -> Kind:
     return Kind("text", convert)
 
 
+def at_most(most: float, kind: Kind) -> Kind:
+    def convert(value: Any) -> float:
+        _require(kind.convert(value) <= most, f"at most {most:g}")
+        return kind.convert(value)
+
+    return Kind(kind.shape, convert)
+
+
+def each(kind: Kind, named: bool = False) -> Kind:
+    """A list of `kind`; with `named`, also a dict by column name."""
+
+    def convert(value: Any) -> Any:
+        if named and isinstance(value, dict):
+            return {str(name): kind.convert(item) for name, item in value.items()}
+        _require(not isinstance(value, str | dict) and len(value) > 0, "a list of numbers")
+        return [kind.convert(item) for item in value]
+
+    return Kind("json", convert)
+
+
 def _names(value: Any) -> list[str]:
     _require(not isinstance(value, str), "a list of column names")
     names = TypeConverters.toListString(list(value))
@@ -69,5 +89,6 @@ def _rows(value: Any) -> list[list[Any]]:
 
 
 TEXT = Kind("text", TypeConverters.toString)
+FLAG = Kind("flag", TypeConverters.toBoolean)
 NAMES = Kind("names", _names)
 ROWS = Kind("json", _rows)

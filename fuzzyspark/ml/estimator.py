@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar
 
+import numpy as np
 from pyspark.ml import Estimator
 from pyspark.sql import DataFrame
 
@@ -18,11 +19,14 @@ from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows
 from fuzzyspark.core.scorer import Scorer
 from fuzzyspark.core.screening import Faults, Features, describe
+from fuzzyspark.core.starts import ESTIMATING
 from fuzzyspark.engine.dataset import Dataset, Input, ingest
 from fuzzyspark.engine.scoring import check_outputs
 from fuzzyspark.ml.model import ClusteringModel
 from fuzzyspark.ml.params import CenterParams
 from fuzzyspark.ml.persistence import Saveable
+
+MAX_SUMS_BYTES = 2**28
 
 
 class ClusteringEstimator(CenterParams, Saveable, Estimator):
@@ -30,7 +34,7 @@ class ClusteringEstimator(CenterParams, Saveable, Estimator):
 
     _model: ClassVar[type[ClusteringModel]]
 
-    def _recipe(self, **shared: Any) -> CMeans:
+    def _recipe(self, data: Dataset, **shared: Any) -> CMeans:
         raise NotImplementedError
 
     def _fit(self, dataset: DataFrame) -> ClusteringModel:
@@ -52,8 +56,26 @@ class ClusteringEstimator(CenterParams, Saveable, Estimator):
         )
 
     def _k(self) -> int:
+        """The number of clusters; if the start estimates it, the least."""
         centers = self._value("initialCenters")
         return len(centers) if centers and not self.isSet("k") else self._value("k")
+
+    def _estimates_k(self) -> bool:
+        return self._value("initMode") in ESTIMATING and not self.isSet("k")
+
+    def _per_cluster(self, name: str) -> Array | None:
+        """A param that has a value for each cluster."""
+        values = self._value(name)
+        if values and (self._estimates_k() or len(values) != self._k()):
+            raise InputError(f"{name} has {len(values)} values, but needs one for each cluster. Set k to match.")
+        return np.array(values) if values else None
+
+    def _check_sums(self, cells: int, remedy: str) -> None:
+        if 8 * cells > MAX_SUMS_BYTES:
+            raise InputError(
+                f"The sums for k={self._k()} would take {8 * cells / 2**20:,.0f} MB, and the limit is "
+                f"{MAX_SUMS_BYTES >> 20} MB. Lower k, use fewer features, or {remedy}."
+            )
 
     def _check(self, features: Features) -> None:
         """Refuse params that do not fit these features or each other. Runs before any pass."""
@@ -81,7 +103,8 @@ class ClusteringEstimator(CenterParams, Saveable, Estimator):
 
     def _recipe_for(self, data: Dataset) -> CMeans:
         return self._recipe(
-            k=self._k(),
+            data,
+            k=None if self._estimates_k() else self._k(),
             init=self._value("initMode"),
             centers=self._initial_centers(data.encoding),
             seed=self._input().seed,
@@ -100,8 +123,12 @@ class ClusteringEstimator(CenterParams, Saveable, Estimator):
             **fit.values,
             "warnings": fit.warnings,
         }
+        if weights := summary.get("featureWeights"):
+            features = data.encoding.features
+            by_position = dict(zip(features.numeric + features.categorical, weights, strict=True))
+            summary["featureWeights"] = {name: by_position[j] for j, name in enumerate(features.names)}
         model = self._copyValues(self._model())
-        model._setDefault(k=fit.model.k, **{n: v for n, v in fit.values.items() if model.hasParam(n)})
+        model._setDefault(**{name: value for name, value in summary.items() if model.hasParam(name)})
         model._state = {"scorer": Scorer(data.encoding, fit.model), "summary": summary}
         for warning in fit.warnings:
             warnings.warn(warning, ClusteringWarning, stacklevel=2)

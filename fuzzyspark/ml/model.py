@@ -63,10 +63,10 @@ class ClusteringModel(TableParams, Saveable, Model):
     def _score(self, rows: Any, output: str) -> Any:
         if isinstance(rows, DataFrame):
             raise InputError("predict scores rows in memory. For a Spark DataFrame, use transform.")
-        if isinstance(rows, pd.DataFrame) and self._value("featuresCols"):
+        if isinstance(rows, pd.DataFrame) and not isinstance(self._source(), str):
             if absent := [name for name in self._source() if name not in rows.columns]:
                 raise InputError(f"The rows lack the feature columns {absent}.")
-            rows = rows[list(self._source())]
+            rows = rows[list(self._checked_source())]
         elif hasattr(rows, "toArray"):
             rows = rows.toArray()
         x = self._scorer.encoding.raw(rows, "The rows to score")
@@ -75,7 +75,7 @@ class ClusteringModel(TableParams, Saveable, Model):
         if bad.any():
             values = np.full((len(bad), *values.shape[1:]), np.nan)
             values[~bad] = found[output]
-        if np.ndim(rows) > 1:
+        if len(x) != 1 or np.ndim(rows) > 1:
             return values
         return values[0] if values.ndim > 1 else values[0].item()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import reprlib
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from pyspark.ml.param import Param, Params
@@ -59,9 +60,13 @@ class Configurable(Params):
         self.setParams(**params)
 
     @classmethod
+    @cache
     def settings(cls) -> dict[str, Setting]:
         declared = (item for owner in reversed(cls.__mro__) for item in vars(owner).items())
         return {name: value for name, value in declared if isinstance(value, Setting)}
+
+    def hasParam(self, paramName: str) -> bool:
+        return paramName in self.settings()  # pyspark's would evaluate a model's properties
 
     def setParams(self: P, **params: Any) -> P:
         """Set params by name. None returns one to its default."""
@@ -78,6 +83,12 @@ class Configurable(Params):
     def _value(self, name: str) -> Any:
         """A param's value; None if it is undefined, or not one of ours."""
         return self.getOrDefault(name) if self.hasParam(name) and self.isDefined(name) else None
+
+    def _refuse(self, names: str, reason: str) -> None:
+        """Refuse whichever of these params was set to something, since it would have no effect."""
+        for name in names.split():
+            if self._given(name) not in (None, False, "", []):
+                raise InputError(f"{name} does not apply {reason}. Leave it unset.")
 
     def _given(self, name: str) -> Any:
         """A param's value if the user set it, else None."""
@@ -132,7 +143,11 @@ class TableParams(Configurable):
     predictionCol = output("the cluster id", "prediction")
 
     def _source(self) -> str | tuple[str, ...]:
-        names = self._value("featuresCols")
+        names, categorical = self._value("featuresCols"), self._value("categoricalCols")
+        if categorical and self._value("featuresCol") != "features":
+            raise InputError("categoricalCols goes with featuresCols, not with featuresCol. List the columns there.")
+        if categorical:
+            names = list(dict.fromkeys((names or []) + categorical))
         if names == []:
             raise InputError("featuresCols is empty. Name at least one column.")
         if names and self._value("featuresCol") != "features":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from benchmarks import cmeans
+from benchmarks import cmeans, variants
 from benchmarks.harness import Bench
 
 SUITES = {
@@ -16,6 +16,9 @@ SUITES = {
     "local": cmeans.local_peers,
     "scale": cmeans.scale,
 }
+
+
+SUITES |= {"variants": variants.family, "mixture": variants.mixture}
 
 
 def main() -> None:

@@ -30,7 +30,7 @@ def fit(bench: Bench) -> None:
     for kind in SPREADS:
         data = bench.blobs(kind)
         contenders = {
-            "MLlib KMeans": lambda data=data: mllib.KMeans(k=10).fit(data.vectors),
+            "MLlib KMeans": lambda data=data: mllib.KMeans(k=10, seed=bench.seed).fit(data.vectors),
             "KMeans": ours(KMeans, data),
             "FuzzyCMeans": ours(FuzzyCMeans, data),
             "KMeans, vector column": lambda data=data: KMeans(k=10).fit(data.vectors),

@@ -17,7 +17,7 @@ def read(spark, tmp_path, content, *options, name="t.csv"):
     parsed = parse(["fit", "--input", str(tmp_path), "--output", "-", *options])
     with ExitStack() as cleanup:
         table = read_table(spark, parsed, ["net_spend", "n"], cleanup)
-        return [tuple(row) for row in table.numeric(select(["net_spend", "n"], table.df.columns, "")).collect()]
+        return [tuple(row) for row in table.typed(select(["net_spend", "n"], table.df.columns, "")).collect()]
 
 
 FORMS = {

@@ -78,3 +78,22 @@ def test_spark_submit_runs_the_same_program_quietly(spark, iris, tmp_path):
     assert done.returncode == 0, done.stderr
     assert len((done.stdout + done.stderr).splitlines()) < 45
     assert pd.read_parquet(tmp_path / "out/centers").cluster_size.tolist() == [62, 50, 38]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "entropy --learn-sizes --noise",
+        "gk --covariance-type diag --volumes 1,1,1",
+        "pcm",
+        "pfcm --typicality-weight 2",
+        "gmm --covariance-type tied --log-density-col density",
+        "fcm --distance-measure cosine --categorical-cols distance",
+    ],
+)
+def test_every_algorithm_runs_as_a_job(job, iris, tmp_path, arguments):
+    common = ["--input", iris, "--features", "x*", "--k", 3, "--output", tmp_path / "out"]
+    status, printed = job("fit", *common, "--algorithm", *arguments.split())
+    assert status == 0, printed
+    labels = pd.read_parquet(tmp_path / "out/assignments").sort_values("id").prediction
+    assert labels[:50].nunique() == 1 and labels[0] not in set(labels[50:])

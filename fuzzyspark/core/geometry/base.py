@@ -24,6 +24,18 @@ class Geometry(Record):
 
     per_cluster: ClassVar[tuple[str, ...]] = ("centers",)  # fields with an entry for each cluster
     smooth: ClassVar[tuple[str, ...]] = ("centers",)  # fields that the loop may extrapolate
+    shows_cost: ClassVar[bool] = False  # whether users know D itself as the distance, and not its root
+    shaped: ClassVar[bool] = False  # whether clusters can differ in more than their centers
+
+    @property
+    def degree(self) -> float:
+        """D grows as this power of a length."""
+        return 2.0
+
+    @property
+    def floor(self) -> Array:
+        """D at each cluster's own center."""
+        return np.zeros(len(self.centers))
 
     @property
     def tile(self) -> int:
@@ -46,9 +58,20 @@ class Geometry(Record):
         """Sums that were taken about the centers `origin`, as if taken about ours."""
         return sums
 
+    def length(self, d: Array, clusters: Array) -> Array:
+        """Dissimilarities `d` (n,) to `clusters` (n,), as lengths."""
+        return np.maximum(d - self.floor[clusters], 0.0) ** (1 / self.degree)
+
     def distance(self, d: Array, clusters: Array) -> Array:
-        """The distance that users see, for dissimilarities `d` (n,) to `clusters` (n,)."""
-        return np.sqrt(d)
+        """The same, as the distance that users see."""
+        return d if self.shows_cost else self.length(d, clusters)
+
+    def cost_at(self, distance: float) -> float:
+        return distance if self.shows_cost else distance**self.degree
+
+    def for_scoring(self: G) -> G:
+        """Without whatever only a fit needs."""
+        return self
 
     def at(self: G, centers: Array) -> G:
         return replace(self, centers=centers)

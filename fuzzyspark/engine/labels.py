@@ -1,0 +1,48 @@
+"""What is known of rows beside their features: the targets of a partly supervised fit."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.record import Array
+from fuzzyspark.core.screening import Faults, describe
+from fuzzyspark.engine.batches import FeatureBatches, floats
+
+_UNUSABLE = "no valid label"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Reads a column of cluster ids, or of k soft targets, as the targets and then 1 for a labelled row."""
+
+    column: str
+    k: int
+
+    @property
+    def width(self) -> int:
+        return self.k + 1
+
+    def read(self, values: pa.Array, faults: Faults) -> Array:
+        if pa.types.is_floating(values.type):
+            ids = floats(values)
+            labelled, targets = ~np.isnan(ids), (ids[:, None] == np.arange(self.k)).astype(float)
+            usable = targets.any(axis=1)
+        else:
+            targets, wrong = FeatureBatches(self.k).matrix({"values": values})
+            labelled = values.is_valid().to_numpy(zero_copy_only=False)
+            usable = ~wrong & (targets >= 0).all(axis=1) & (targets.sum(axis=1) <= 1 + 1e-6)
+        faults[self.column, _UNUSABLE] = int((labelled & ~usable).sum())
+        return np.column_stack([np.where((labelled & usable)[:, None], targets, 0.0), labelled])
+
+    def check(self, faults: Faults) -> None:
+        if count := faults[self.column, _UNUSABLE]:
+            raise InputError(
+                f"supervisionCol must hold a cluster id from 0 to {self.k - 1}, or {self.k} targets of at least 0 "
+                f"that sum to at most 1, or null for an unlabelled row; but "
+                f"{describe(Counter({(self.column, _UNUSABLE): count}))}."
+            )

@@ -1,0 +1,97 @@
+"""Params that several algorithms offer: the distance, the fuzzifier and the noise cluster."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.geometry.minkowski import LEAST_BINS
+from fuzzyspark.core.metric import MEASURES, Metric
+from fuzzyspark.core.screening import Features
+from fuzzyspark.engine.dataset import Dataset, Input
+from fuzzyspark.ml.converters import FLAG, NAMES, at_most, choice, number
+from fuzzyspark.ml.estimator import ClusteringEstimator
+from fuzzyspark.ml.params import CenterParams, Configurable, Setting, SoftParams
+
+
+class FuzzyParams(SoftParams):
+    m = Setting(number(1), "the fuzzifier, above 1; larger is fuzzier. Unless set, chosen from the data")
+
+
+class NoiseParams(Configurable):
+    noise = Setting(FLAG, "whether rows far from every center go to a noise cluster, with prediction -1", False)
+    noiseDistance = Setting(number(0), "the distance beyond which a row is noise. Unless set, chosen from the data")
+
+    def _noise(self) -> dict[str, Any]:
+        if self._given("noise") is False:
+            self._refuse("noiseDistance", "with noise turned off")
+        distance = self._value("noiseDistance")
+        return {"noise": self._value("noise") or distance is not None, "noise_distance": distance}
+
+
+class DistanceParams(CenterParams):
+    distanceMeasure = Setting(choice(*MEASURES), "the distance: " + ", ".join(MEASURES), "euclidean")
+    minkowskiP = Setting(at_most(12, number(1, inclusive=True)), "the power of Minkowski distance", 2.0)
+    categoricalCols = Setting(NAMES, "feature columns that hold categories; null is one more category")
+    categoricalWeight = Setting(
+        number(0), "the cost of a differing category. Unless set, half the numeric features' mean variance"
+    )
+
+
+class DistanceEstimator(DistanceParams, ClusteringEstimator):
+    """An estimator whose distance can be chosen."""
+
+    def _input(self) -> Input:
+        measure = self._value("distanceMeasure")
+        domain = measure if measure in ("cosine", "correlation", "dice") else None
+        return replace(super()._input(), categorical=tuple(self._value("categoricalCols") or ()), domain=domain)
+
+    def _check(self, features: Features) -> None:
+        super()._check(features)
+        measure, p = self._value("distanceMeasure"), len(features.names)
+        reason = f"with distanceMeasure='{measure}'"
+        if measure != "minkowski":
+            self._refuse("minkowskiP", reason)
+        if measure != "euclidean":
+            self._refuse("categoricalWeight featureWeights learnFeatureWeights", reason)
+        if measure in ("mahalanobis", "correlation"):
+            self._refuse("categoricalCols", reason)
+        if measure == "correlation" and p < 2:
+            raise InputError("distanceMeasure='correlation' compares a row's features, and needs at least two.")
+        if measure in ("mahalanobis", "manhattan", "minkowski"):
+            self._check_sums(p * p if measure == "mahalanobis" else self._k() * p * LEAST_BINS, "another distance")
+        if features.categorical:
+            self._refuse("learnFeatureWeights", "with categoricalCols")
+        else:
+            self._refuse("categoricalWeight", "without categoricalCols")
+        if both := [features.names[j] for j in features.logged if j in features.categorical]:
+            raise InputError(f"logCols names {both}, which are categoricalCols. Only numbers take a logarithm.")
+        if self._value("learnFeatureWeights"):
+            self._refuse("featureWeights", "with learnFeatureWeights")
+        self._feature_weights(features)
+
+    def _feature_weights(self, features: Features) -> tuple[float, ...] | None:
+        """The given weights, of the numbers and then of the categories."""
+        weights, names = self._value("featureWeights"), features.names
+        if weights is None:
+            return None
+        if isinstance(weights, dict):
+            if unknown := sorted(weights.keys() - set(names)):
+                raise InputError(f"featureWeights names {unknown}, which are not among the features {names[:40]}.")
+            weights = [weights.get(name, 1.0) for name in names]
+        if len(weights) != len(names) or not any(weights):
+            raise InputError(f"featureWeights needs {len(names)} values, one for each feature, and not all zero.")
+        return tuple(weights[j] for j in features.numeric + features.categorical)
+
+    def _metric(self, data: Dataset) -> Metric:
+        encoding = data.encoding
+        return Metric(
+            name=self._value("distanceMeasure"),
+            power=self._value("minkowskiP"),
+            weights=self._feature_weights(encoding.features),
+            learn_weights=bool(self._value("learnFeatureWeights")),
+            edges=tuple(encoding.edges) if encoding.levels else (),
+            mismatch=self._value("categoricalWeight")
+            or (float(data.variance.mean() / 2) if data.variance.any() else 1.0),
+        )
