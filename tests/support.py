@@ -16,6 +16,31 @@ from fuzzyspark.core.sampling import draw
 ROOT = Path(__file__).parents[1]
 IRIS, SPECIES = load_iris(return_X_y=True)
 IRIS_START = IRIS[[0, 50, 100]]
+IRIS_STARTS = [IRIS[[0, 100]], IRIS_START, IRIS[[0, 50, 100, 53]]]
+# Reference values for c-means at m = 2 from those starts; many agree with R's e1071 or with scikit-learn.
+IRIS_INDICES = {
+    "partitionCoefficient": (0.8922160, 0.7833975, 0.7067887),
+    "modifiedPartitionCoefficient": (0.7844320, 0.6750962, 0.6090516),
+    "partitionEntropy": (0.1957423, 0.3954916, 0.5611275),
+    "normalizedPartitionEntropy": (0.2823964, 0.3599920, 0.4047679),
+    "fukuyamaSugeno": (-371.2855, -444.5639, -432.9638),
+    "xieBeni": (0.05417451, 0.1369082, 0.1953241),
+    "kwon": (8.394254, 21.95770, 32.07189),
+    "zahidRatio": (2.637132, 3.427184, 3.472849),
+    "zahid": (2.427683, 2.974171, 2.730234),
+    "cwb": (0.8732120, 1.513595, 2.292500),
+    "tsekouras": (0.2011691, 0.1985730, 0.2350534),
+    "pbmf": (28.39126, 43.90039, 45.37872),
+    "fuzzyHypervolume": (0.03570614, 0.04722804, 0.06573253),
+    "partitionDensity": (556.1078, 485.7842, 389.9689),
+    "averagePartitionDensity": (594.0357, 598.6236, 571.8739),
+    "simplifiedSilhouette": (0.8054918, 0.7386422, 0.7130145),
+    "squaredSilhouette": (0.8845412, 0.8091446, 0.7703633),
+    "calinskiHarabasz": (513.9245, 560.2235, 528.3473),
+    "daviesBouldin": (0.4042928, 0.6692466, 0.7814036),
+    "aic": (1095.114, 841.9924, 741.7870),
+    "bic": (1125.221, 887.1520, 801.9997),
+}
 TABLE_B = [(0.0, 0.0), (0.0, 2.0), (10.0, 0.0), (10.0, 2.0)]
 
 

@@ -58,9 +58,8 @@ class Metric:
         if self.edges and self.name == "euclidean":
             p = self.edges[0]
             weights = np.ones(p + len(self.edges) - 1) if weights is None else weights
-            costs = self.mismatch * weights[p:] ** 2
-            view = Euclidean(blank, np.r_[weights[:p], np.repeat(np.sqrt(costs / 2), np.diff(self.edges))])
-            geometry = Prototypes(blank, list(self.edges), weights[:p], costs)
+            geometry = Prototypes(blank, list(self.edges), weights[:p], self.mismatch * weights[p:] ** 2)
+            view = Euclidean(blank, geometry.fixed_norm)
             return Space(geometry, view, values | {"categoricalWeight": self.mismatch})
         return Space(Euclidean(blank, weights), Euclidean(blank, weights), values)
 

@@ -34,6 +34,11 @@ class Rule(Record):
     hard: ClassVar[bool] = False
     per_cluster: ClassVar[tuple[str, ...]] = ()
 
+    @property
+    def normalised(self) -> bool:
+        """Whether a new row's memberships sum to 1, and its pulls are their m-th powers."""
+        return self.noise is None
+
     def assign(self, d: Array, labels: Array) -> Assignment:
         """For dissimilarities `d` (k, n), which stay unchanged, and the rows' `labels` (n, t)."""
         if self.noise is None:
@@ -188,6 +193,10 @@ class Possibilistic(Rule):
     eta: Array
 
     per_cluster: ClassVar[tuple[str, ...]] = ("eta",)
+
+    @property
+    def normalised(self) -> bool:
+        return False
 
     def _handicapped(self, d: Array) -> Array:
         return d / self.eta[:, None]

@@ -18,6 +18,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.rows import Rows
 from fuzzyspark.core.sampling import top
 from fuzzyspark.engine.batches import CHUNK_CELLS, from_binary
@@ -28,7 +29,7 @@ Mapper = Callable[[Rows], T]
 
 log = logging.getLogger(__name__)
 
-_PARTIAL = "part long, value binary"
+PARTIAL = "part long, value binary"
 _TASK_BYTES = 2**28  # a task's share of the blocks; each task has a fixed cost of about 0.1 s
 _SPLIT_BYTES = 2**25  # a partition below this is not worth a shuffle to split
 _DRIVER_BYTES = 2**26  # partial results that the driver takes at once
@@ -37,7 +38,8 @@ _DRIVER_BYTES = 2**26  # partial results that the driver takes at once
 def cached(df: DataFrame, cleanup: ExitStack) -> DataFrame:
     """`df`, cached until `cleanup` closes, on platforms that allow it."""
     try:
-        df = df.persist(StorageLevel.MEMORY_AND_DISK)
+        # Serialised, the cache lies in 1 MB chunks, for each of which the JVM may set aside twice that.
+        df = df.persist(StorageLevel.MEMORY_AND_DISK_DESER)
     except PySparkException as refusal:
         log.info("Running without a cache: %s", refusal)
     else:
@@ -109,18 +111,21 @@ class Blocks:
 
     def fold(self, mapper: Mapper[T], merge: Callable[[T, T], T], example: Rows | None = None) -> T:
         """One pass. Mapping an `example` shows the size of a partial result, and so how many can be fetched."""
-        parts, count = (
-            self._blocks.select("block").mapInArrow(partial(_map, self._packer, mapper, merge), _PARTIAL),
-            self._tasks,
-        )
-        size = 2**18
-        if example is not None and count > 2:
-            size = max(size, len(pickle.dumps(mapper(example))))
-        while count > max(2, _DRIVER_BYTES // size):
-            count = math.ceil(count / 64)
-            parts = parts.repartition(count, "part").sortWithinPartitions("part")
-            parts = parts.mapInArrow(partial(_combine, merge), _PARTIAL)
-        return reduce(merge, (pickle.loads(row.value) for row in sorted(parts.collect(), key=lambda r: r.part)))
+        parts = self._blocks.select("block").mapInArrow(partial(_map, self._packer, mapper, merge), PARTIAL)
+        size = len(pickle.dumps(mapper(example))) if example is not None and self._tasks > 2 else 0
+        return gather(parts, merge, self._tasks, max(size, 2**18))
+
+
+def gather(parts: DataFrame, merge: Callable[[T, T], T], count: int, size: int) -> T:
+    """The merge of `count` partial results of `size` bytes, with middle stages while they are too much to fetch."""
+    while count > max(2, _DRIVER_BYTES // size):
+        count = math.ceil(count / 64)
+        parts = parts.repartition(count, "part").sortWithinPartitions("part")
+        parts = parts.mapInArrow(partial(_combine, merge), PARTIAL)
+    found = sorted(parts.collect(), key=lambda row: row.part)
+    if not found:
+        raise InputError("There are no rows to work on: the table is empty.")
+    return reduce(merge, (pickle.loads(row.value) for row in found))
 
 
 def _map(
@@ -133,14 +138,14 @@ def _map(
             for start in range(0, len(table), step):
                 yield mapper(packer.unpack(table[start : start + step]))
 
-    return _reduced(results(), merge)
+    return reduced(results(), merge)
 
 
 def _combine(merge: Callable[[T, T], T], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    return _reduced((pickle.loads(value.as_py()) for batch in batches for value in batch.column("value")), merge)
+    return reduced((pickle.loads(value.as_py()) for batch in batches for value in batch.column("value")), merge)
 
 
-def _reduced(results: Iterator[Any], merge: Callable[[Any, Any], Any]) -> Iterator[pa.RecordBatch]:
+def reduced(results: Iterator[Any], merge: Callable[[Any, Any], Any]) -> Iterator[pa.RecordBatch]:
     context = TaskContext.get()
     for first in results:  # at most once, since `reduce` takes the rest; an empty partition says nothing
         value = pickle.dumps(reduce(merge, results, first))

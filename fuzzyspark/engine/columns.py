@@ -118,6 +118,8 @@ def _usual_length(df: DataFrame, columns: dict[str, Column], name: str) -> int:
     length = F.size(columns["values"])
     if "size" in columns:
         length = F.greatest(length, columns["size"])
+    if df.isStreaming:
+        return 1  # there are no first rows; whoever reads on refuses the stream
     first = df.select(length.alias("n")).where("n > 0").take(100)
     if not first:
         raise InputError(f"There are no rows to fit: the table is empty, or column '{name}' holds no values.")

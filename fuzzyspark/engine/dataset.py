@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
 from pyspark.sql import DataFrame
 
-from fuzzyspark.core.categories import MAX_LEVELS, sorted_levels
+from fuzzyspark.core.categories import sorted_levels
 from fuzzyspark.core.encoding import Encoding
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.moments import Moments, middle_values
 from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows, add
-from fuzzyspark.core.screening import NEGATIVE_WEIGHT, WRONG_LENGTH, Features, describe, refuse
+from fuzzyspark.core.screening import Features
 from fuzzyspark.engine import columns
 from fuzzyspark.engine.batches import CHUNK_CELLS
 from fuzzyspark.engine.blocks import Blocks
-from fuzzyspark.engine.labels import Labels
-from fuzzyspark.engine.packing import Packer, Report
+from fuzzyspark.engine.packing import Report
+from fuzzyspark.engine.reading import Input, check_report, selection
 
 T = TypeVar("T")
 
@@ -34,33 +32,19 @@ SAMPLE_ROWS = 65_536
 _SAMPLE_CELLS = 2**22  # 32 MB
 
 
-@dataclass(frozen=True)
-class Input:
-    """How to read a table. Fits with equal inputs can share one ingest."""
-
-    source: str | tuple[str, ...]
-    weight: str | None = None
-    handle_invalid: str = "error"
-    standardise: bool = False
-    logged: tuple[str, ...] = ()
-    sample_size: int | None = None
-    seed: int = 0
-    categorical: tuple[str, ...] = ()
-    domain: str | None = None
-    labels: Labels | None = None
-
-
 @contextmanager
 def ingest(df: DataFrame, spec: Input, k: int, check: Callable[[Features], None]) -> Iterator[Dataset]:
     """The table, ready for fits of up to `k` clusters. `check` may refuse its features before any pass."""
-    if df.isStreaming:
-        raise InputError("A streaming DataFrame cannot be fitted. Fit on a table, then transform the stream.")
     names = columns.feature_names(df, spec.source)
     features = Features(names, _positions(spec.logged, names), _positions(spec.categorical, names), spec.domain)
     check(features)
     size = spec.sample_size or _usual_size(len(names), k)
     with ExitStack() as cleanup:
-        yield Dataset(_read(df, spec, features, size, cleanup), spec, features, size, k)
+        selected, packer = selection(df, spec, features, size)
+        blocks = Blocks(selected, packer, cleanup)
+        log.info("Read %s rows", f"{blocks.report.rows:,}")
+        check_report(blocks.report, spec, packer)
+        yield Dataset(blocks, spec, features, size, k)
 
 
 def _usual_size(width: int, k: int) -> int:
@@ -71,40 +55,6 @@ def _positions(wanted: Sequence[str], names: list[str]) -> list[int]:
     if unknown := [name for name in wanted if name not in names]:
         raise InputError(f"logCols names {unknown}, which are not among the features {names[:40]}.")
     return sorted({names.index(name) for name in wanted})
-
-
-def _read(df: DataFrame, spec: Input, features: Features, size: int, cleanup: ExitStack) -> Blocks:
-    selected = columns.feature_columns(df, spec.source, features.categorical)
-    if spec.weight:
-        selected["weight"] = columns.number(df, spec.weight)
-    if spec.labels:
-        selected["labels"] = columns.targets(df, spec.labels.column)
-    source = spec.source if isinstance(spec.source, str) else ""
-    packer = Packer(
-        features, source, spec.weight, spec.handle_invalid == "impute", spec.standardise, size, spec.seed, spec.labels
-    )
-    blocks = Blocks(df.select(*[column.alias(name) for name, column in selected.items()]), packer, cleanup)
-    report = blocks.report
-    log.info("Read %s rows", f"{report.rows:,}")
-    if negative := Counter({key: n for key, n in report.faults.items() if key[1] == NEGATIVE_WEIGHT}):
-        raise InputError(f"Weights must be zero or more, but {describe(negative)}.")
-    if spec.labels:
-        spec.labels.check(report.faults)
-    if crowded := [features.names[j] for j, levels in report.levels.items() if len(levels) > MAX_LEVELS]:
-        raise InputError(
-            f"Columns {crowded} have more than {MAX_LEVELS:,} categories. Group the rare ones, or leave them out."
-        )
-    if report.invalid and spec.handle_invalid != "keep":
-        raise refuse(report.faults, spec.handle_invalid)
-    if report.faults[source, WRONG_LENGTH] > report.rows / 2:
-        raise InputError(
-            f"The first rows of column '{source}' have length {len(features.names)}, but most rows have "
-            "another. Filter the table to rows of one length."
-        )
-    if not report.packed:
-        cause = describe(report.faults) or ("every weight is zero" if report.rows else "the table is empty")
-        raise InputError(f"There are no rows to fit: {cause}.")
-    return blocks
 
 
 class Dataset:
@@ -143,7 +93,7 @@ class Dataset:
             return mapper(self.sample)
         self._passes += 1
         log.info("Pass %d over the table", self._passes)
-        return self._blocks.fold(partial(_encoded, self.encoding, mapper, merge), merge, self._example)
+        return self._blocks.fold(partial(encoded, self.encoding, mapper, merge), merge, self._example)
 
     def _imputed(self, features: Features, moments: Moments, held: Rows) -> tuple[Moments, Array]:
         """The moments once gaps are filled, and the medians that fill them."""
@@ -168,7 +118,7 @@ class Dataset:
         return found if self.whole else Rows.join([sample, found]).merged()
 
 
-def _encoded(encoding: Encoding, mapper: Callable[[Rows], T], merge: Callable[[T, T], T], rows: Rows) -> T:
+def encoded(encoding: Encoding, mapper: Callable[[Rows], T], merge: Callable[[T, T], T], rows: Rows) -> T:
     tiles = rows.tiles(2 * CHUNK_CELLS // encoding.edges[-1])  # categories widen the rows
     return reduce(merge, (mapper(encoding.encode_rows(tile)) for tile in tiles))
 

@@ -1,4 +1,4 @@
-"""What is known of rows beside their features: the targets of a partly supervised fit."""
+"""What is known of rows beside their features: the targets of a partly supervised fit, or predictions."""
 
 from __future__ import annotations
 
@@ -18,16 +18,23 @@ _UNUSABLE = "no valid label"
 
 @dataclass(frozen=True)
 class Labels:
-    """Reads a column of cluster ids, or of k soft targets, as the targets and then 1 for a labelled row."""
+    """Reads a column of cluster ids, or of k soft targets, as the targets and then 1 for a labelled row.
+
+    With no `k`, it reads the ids as they are.
+    """
 
     column: str
-    k: int
+    k: int | None
 
     @property
     def width(self) -> int:
-        return self.k + 1
+        return (self.k or 0) + 1
 
     def read(self, values: pa.Array, faults: Faults) -> Array:
+        if self.k is None:
+            ids = floats(values)
+            faults[self.column, _UNUSABLE] = int((~np.isfinite(ids) | (ids != np.floor(ids))).sum())
+            return np.nan_to_num(ids, nan=-1, posinf=-1, neginf=-1)[:, None]
         if pa.types.is_floating(values.type):
             ids = floats(values)
             labelled, targets = ~np.isnan(ids), (ids[:, None] == np.arange(self.k)).astype(float)
@@ -41,6 +48,8 @@ class Labels:
 
     def check(self, faults: Faults) -> None:
         if count := faults[self.column, _UNUSABLE]:
+            if self.k is None:
+                raise InputError(f"Column '{self.column}' must hold whole cluster ids, but {count:,} rows do not.")
             raise InputError(
                 f"supervisionCol must hold a cluster id from 0 to {self.k - 1}, or {self.k} targets of at least 0 "
                 f"that sum to at most 1, or null for an unlabelled row; but "

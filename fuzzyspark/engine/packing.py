@@ -81,22 +81,27 @@ class Packer:
     def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         context = TaskContext.get()
         part = context.partitionId() if context else 0
-        reader, report = FeatureBatches(len(self.features.names), self.features.categorical), Report()
+        report = Report()
         reservoir = Reservoir(self.sample_size, np.random.default_rng([self.seed, part]))
         rows_each = max(1, _BLOCK_BYTES // (8 * self.width))
-        for batch in batches:
-            for chunk in reader.chunks(dict(zip(batch.schema.names, batch.columns, strict=True))):
-                table, seen = self._checked(chunk, reader)
-                first, report = report.packed, report + seen
-                if len(table) and report.moments:
-                    rows = self.unpack(table)
-                    reservoir.offer(table, rows.w, self._spread(rows.x, report.moments))
-                    yield _batch(part, first, rows_each, "block", to_binary(table, rows_each))
+        for table, seen in self.tables(batches):
+            first, report = report.packed, report + seen
+            if len(table) and report.moments:
+                rows = self.unpack(table)
+                reservoir.offer(table, rows.w, self._spread(rows.x, report.moments))
+                yield _batch(part, first, rows_each, "block", to_binary(table, rows_each))
         if report.packed:
             # The table has at least `part` + 1 partitions, so a late one will be asked for few rows.
             ranked = reservoir.ranked(max(report.packed // 8, 4 * self.sample_size // (part + 1), 32))
             yield _batch(part, 0, 8 * rows_each, "ranked", to_binary(ranked, 8 * rows_each))
         yield _batch(part, 0, 1, "report", pa.array([pickle.dumps(report)]))
+
+    def tables(self, batches: Iterable[pa.RecordBatch], statistics: bool = True) -> Iterator[tuple[Array, Report]]:
+        """The usable rows, chunk by chunk. Without `statistics`, reports hold only counts and faults."""
+        reader = FeatureBatches(len(self.features.names), self.features.categorical)
+        for batch in batches:
+            for chunk in reader.chunks(dict(zip(batch.schema.names, batch.columns, strict=True))):
+                yield self._checked(chunk, reader, statistics)
 
     def _spread(self, x: Array, moments: Moments) -> Array:
         e = self.features.numbers(x) - moments.mean
@@ -104,7 +109,7 @@ class Packer:
             e *= moments.precision**0.5
         return squared_lengths(np.nan_to_num(e, copy=False) if self.impute else e)
 
-    def _checked(self, chunk: dict[str, pa.Array], reader: FeatureBatches) -> tuple[Array, Report]:
+    def _checked(self, chunk: dict[str, pa.Array], reader: FeatureBatches, statistics: bool) -> tuple[Array, Report]:
         faults: Faults = Counter()
         table, wrong = reader.matrix(chunk)
         table, bad = self.features.screen(table, self.impute, faults)
@@ -125,10 +130,13 @@ class Packer:
         if not kept.all():
             table = table[kept]
         rows = self.unpack(table)
-        moments = Moments.of(self.features.numbers(rows.x), rows.w, gaps) if len(rows) else None
-        seen = {j: chunk[f"category{j}"].filter(kept).unique()[: MAX_LEVELS + 1] for j in self.features.categorical}
-        levels = {j: set(sorted_levels(values.to_pylist())) for j, values in seen.items()}
-        return table, Report(len(bad), int(bad.sum()), len(rows), rows.w.sum(), +faults, moments, levels)
+        report = Report(len(bad), int(bad.sum()), len(rows), rows.w.sum(), +faults)
+        if statistics and len(rows):
+            report.moments = Moments.of(self.features.numbers(rows.x), rows.w, gaps)
+            for j in self.features.categorical:
+                seen = chunk[f"category{j}"].filter(kept).unique()[: MAX_LEVELS + 1]
+                report.levels[j] = set(sorted_levels(seen.to_pylist()))
+        return table, report
 
 
 def _batch(part: int, first: int, step: int, name: str, values: pa.Array) -> pa.RecordBatch:

@@ -7,11 +7,11 @@ import traceback
 from collections.abc import Sequence
 
 from fuzzyspark.core.errors import InputError
-from fuzzyspark.lake import fit
+from fuzzyspark.lake import evaluate, fit
 from fuzzyspark.lake.gates import GateFailed
 from fuzzyspark.lake.options import in_job_terms, parse
 
-_JOBS = {"fit": fit.run}
+_JOBS = {"fit": fit.run, "evaluate": evaluate.run}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -60,9 +60,20 @@ class Path:
         if self._fs.getFileStatus(self._path).isFile():
             yield self
             return
+        for child in self._listed():
+            yield from child.data_files()
+
+    def _listed(self) -> Iterator[Path]:
         for status in self._fs.listStatus(self._path):
             if not status.getPath().getName().startswith(("_", ".")):
-                yield from Path(self._spark, status.getPath().toString()).data_files()
+                yield Path(self._spark, status.getPath().toString())
+
+    def children(self) -> list[Path]:
+        """What a folder holds, less the hidden names; nothing if this is no folder."""
+        return list(self._listed()) if self._fs.isDirectory(self._path) else []
+
+    def modified(self) -> int:
+        return self._fs.getFileStatus(self._path).getModificationTime()
 
     def write(self, data: bytes) -> None:
         stream = self._fs.create(self._path, False)

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import warnings
 from argparse import Namespace
-from collections import Counter
 from contextlib import ExitStack
 from typing import Any
 
 from pyspark.sql import DataFrame
 
-from fuzzyspark.core.errors import ClusteringWarning, InputError
+from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.screening import describe
 from fuzzyspark.engine.columns import find, is_list
-from fuzzyspark.engine.packing import Report
+from fuzzyspark.engine.dataset import Dataset
+from fuzzyspark.engine.paths import literal
 from fuzzyspark.lake import gates, results
 from fuzzyspark.lake.files import Path
 from fuzzyspark.lake.options import flag, in_job_terms, make_estimator
@@ -22,11 +21,15 @@ from fuzzyspark.lake.publish import check_output, publishing
 from fuzzyspark.lake.selection import listed, select, select_one
 from fuzzyspark.lake.session import spark_session
 from fuzzyspark.lake.table import Table, input_paths, read_table
-from fuzzyspark.ml.estimator import ClusteringEstimator, fit_on, ingest_for
+from fuzzyspark.ml.estimator import ClusteringEstimator, ingest_for
+from fuzzyspark.ml.model import ClusteringModel, judge
+from fuzzyspark.ml.selector import KSelector
+
+Fitted = tuple[ClusteringModel, results.Metrics, dict[str, Any]]  # the last holds facts for the run's record
 
 
 def run(options: Namespace) -> None:
-    estimator = make_estimator(options)
+    estimator, selector = make_estimator(options)
     with ExitStack() as cleanup:
         spark = cleanup.enter_context(spark_session(options.master, dict(options.conf), options.verbose))
         progress = cleanup.enter_context(Progress(stages=4).shown())
@@ -34,48 +37,70 @@ def run(options: Namespace) -> None:
         check_output(output, input_paths(spark, options))
 
         with progress.stage("read", "Opening the input"):
-            df, features = _bind(estimator, read_table(spark, options, options.features or [], cleanup), options)
+            table = read_table(spark, options, options.features or [], cleanup)
+            label = options.label_col and select_one(options.label_col, table.df.columns, "--label-col")
+            df, features = _bind(estimator, table, options, label)
             _name_outputs(estimator, df, progress)
             progress.say(f"Features ({len(features)}): {listed(features)}")
         with ExitStack() as fitting:
             with progress.stage("ingest", "Reading the features"):
-                data = fitting.enter_context(ingest_for([estimator], df))
+                data = fitting.enter_context(selector._ingest(df) if selector else ingest_for([estimator], df))
                 gates.check_invalid(data.report, options.max_invalid)
-            with progress.stage("fit", "Fitting"), warnings.catch_warnings():
-                warnings.simplefilter("ignore", ClusteringWarning)
-                (model,) = fit_on([estimator], data)
+            with progress.stage("fit", "Fitting"):
+                model, metrics, facts = _sweep(selector, data) if selector else _single(estimator, data)
 
-        summary = vars(model.summary)
-        notes = [in_job_terms(note) for note in summary.pop("warnings")]
+        summary = {name: value for name, value in vars(model.summary).items() if name != "warnings"}
+        notes = [in_job_terms(note) for note in facts["warnings"]]
         if data.report.invalid:
             notes.append(f"{data.report.invalid:,} rows were left out of the fit: {describe(data.report.faults)}.")
         centers = results.centers_table(model)
         with publishing(output) as staging:
             with progress.stage("write", "Writing the assignments"):
-                model.transform(df).write.parquet(str(staging / "assignments"))
+                assignments = str(staging / "assignments")
+                # Parquet would copy the model, in the prediction's metadata, to every file.
+                model._scored(df, {}).write.parquet(assignments)
+                if label:
+                    written = table.with_gaps(spark.read.parquet(literal(assignments)), label)
+                    metrics[summary["k"]] |= results.agreement_figures(model, written, label)
                 model.save(str(staging / "model"))
                 results.write_table(centers, staging / "centers")
-                results.write_table(results.metrics_table(model), staging / "metrics")
-            facts = {
-                "features": features,
-                "summary": summary,
-                "rows": _row_counts(data.report),
-                "warnings": notes,
-            }
-            results.write_record(spark, options, facts | {"seconds": progress.seconds}, staging)
+                results.write_table(results.metrics_table(metrics), staging / "metrics")
+            facts |= {"features": features, "summary": summary, "rows": results.row_counts(data.report)}
+            results.write_record(spark, options, facts | {"warnings": notes, "seconds": progress.seconds}, staging)
         for note in notes:
             progress.say(f"Warning: {note}")
+    if selector:
+        print(results.readable_sweep(metrics, facts["decidedBy"], facts["choices"]), end="\n\n")
     chosen = f", m = {summary['m']:.4g}" if "m" in summary else ""
     print(f"{data.report.rows:,} rows in {summary['k']} clusters ({options.algorithm}{chosen}): {options.output}\n")
-    print(results.readable(centers))
+    print(results.readable(centers, summary.get("noiseSize", 0)))
 
 
-def _bind(estimator: ClusteringEstimator, table: Table, options: Namespace) -> tuple[DataFrame, list[str]]:
+def _single(estimator: ClusteringEstimator, data: Dataset) -> Fitted:
+    (model,) = estimator._fit_all([estimator], data)
+    (indices,) = judge([model], data.aggregate)
+    metrics = {model.summary.k: results.summary_figures(model) | indices}
+    return model, metrics, {"undefined": indices.reasons, "warnings": model.summary.warnings}
+
+
+def _sweep(selector: KSelector, data: Dataset) -> Fitted:
+    sweep = selector._fit_on(data)
+    rows = sweep.metrics.drop(columns="k").to_dict("index")
+    metrics = {k: results.summary_figures(sweep.modelFor(k)) | row for k, row in rows.items()}
+    facts = {"decidedBy": sweep.getMetricName(), "choices": sweep.choices, "undefined": sweep.reasons[sweep.bestK]}
+    return sweep.bestModel, metrics, facts | {"warnings": sweep.warnings}
+
+
+def _bind(
+    estimator: ClusteringEstimator, table: Table, options: Namespace, label: str | None
+) -> tuple[DataFrame, list[str]]:
     """Point the estimator at the columns that the options match; returns the table and the features."""
     columns = table.df.columns
     if not options.features:
         usable = listed(table.numeric_columns(), 60) or "none"
         raise InputError(f"--features is required. The columns that would serve are: {usable}.")
+    if label and not estimator._value("predictionCol"):
+        raise InputError("--label-col is compared with the prediction, so --prediction-col cannot be empty.")
     roles = {}
     for role in ("weightCol", "supervisionCol"):
         if name := estimator._value(role):
@@ -83,7 +108,7 @@ def _bind(estimator: ClusteringEstimator, table: Table, options: Namespace) -> t
     categorical = select(estimator._value("categoricalCols") or [], columns, "--categorical-cols")
     left_out = {
         *select(options.exclude, columns, "--exclude"),
-        *(set(roles.values()) - set(options.features)),
+        *({*roles.values(), label} - set(options.features)),
     }
     matched = dict.fromkeys(select(options.features, columns, "--features") + categorical)
     features = [name for name in matched if name not in left_out]
@@ -112,15 +137,3 @@ def _name_outputs(estimator: ClusteringEstimator, df: DataFrame, progress: Progr
             if name != output:
                 progress.say(f"The input has a column '{output}', so that output is named '{name}'.")
             estimator.setParams(**{f"{output}Col": name})
-
-
-def _row_counts(report: Report) -> dict[str, Any]:
-    by_column: Counter[str] = Counter()
-    for (column, _), count in report.faults.items():
-        by_column[column] += count
-    return {
-        "read": report.rows,
-        "fitted": report.packed,
-        "invalid": report.invalid,
-        "gapsByColumn": by_column,
-    }

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import fuzzyspark
 from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.validity.indices import INDICES
 from fuzzyspark.lake.table import FORMATS
 from fuzzyspark.ml import api
 from fuzzyspark.ml.estimator import ClusteringEstimator
@@ -18,6 +19,7 @@ from fuzzyspark.ml.params import Setting
 ALGORITHMS: dict[str, type[ClusteringEstimator]] = {
     "fcm": api.FuzzyCMeans,
     "kmeans": api.KMeans,
+    "auto-kmeans": api.AutoKMeans,
     "entropy": api.EntropyCMeans,
     "gk": api.GustafsonKessel,
     "pcm": api.PossibilisticCMeans,
@@ -42,7 +44,7 @@ def flag(name: str) -> str:
 
 def in_job_terms(message: str) -> str:
     """A message of the library's, with options where it names params."""
-    camel = "|".join(name for name in SETTINGS if not name.islower())
+    camel = "|".join(name for name in (*SETTINGS, "metricName") if not name.islower())
     pattern = rf"(?<![\w'/])({camel})\b(?:='?([\w.+-]*\w)'?)?"
     return re.sub(pattern, lambda m: flag(m[1]) + (f" {m[2]}" if m[2] else ""), message)
 
@@ -62,6 +64,16 @@ def _json(text: str) -> Any:
         return json.loads(text if text.lstrip()[:1] in "[{" else f"[{text}]")
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not JSON, such as [[0, 1], [10, 1]]") from None
+
+
+def _k_values(text: str) -> int | list[int]:
+    """A number, or for a sweep a range such as 2..10 or a list such as 2,4,8."""
+    if not re.fullmatch(r"\d{1,6}(\.\.\d{1,6}|(,\d{1,6})*)", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, a range such as 2..10, or a list")
+    first, dots, last = text.partition("..")
+    if dots and int(last) < int(first):
+        raise argparse.ArgumentTypeError(f"the range {text} is empty")
+    return list(range(int(first), int(last) + 1)) if dots else [*map(int, names(text))] if "," in text else int(text)
 
 
 def _flag(text: str) -> bool:
@@ -105,14 +117,16 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=fuzzyspark.__version__)
     jobs = parser.add_subparsers(dest="job", required=True)
     _add_fit(jobs.add_parser("fit", help="cluster a table, and publish the result", allow_abbrev=False))
+    _add_evaluate(jobs.add_parser("evaluate", help="judge a saved model on a table", allow_abbrev=False))
     options = parser.parse_args(arguments)
     options.params = {name: vars(options).pop(name) for name in SETTINGS if hasattr(options, name)}
     return options
 
 
 def _add_fit(parser: argparse.ArgumentParser) -> None:
-    _add_table(parser)
+    _add_table(parser, output_required=True)
     add = parser.add_argument_group("clustering").add_argument
+    add("--metric-name", choices=INDICES, metavar="INDEX", help="the index that chooses k in a sweep, as in --k 2..10")
     add("--features", type=names, metavar="NAMES", help="feature columns: names or patterns, such as 'x*,y'")
     add(
         "--exclude",
@@ -122,13 +136,6 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
         help="names or patterns to take out of --features",
     )
     add("--algorithm", choices=ALGORITHMS, default="fcm", help="default: fcm")
-    add(
-        "--max-invalid",
-        type=share,
-        default=0.05,
-        metavar="SHARE",
-        help="most unlabelled rows (default: 0.05)",
-    )
     for name, setting in SETTINGS.items():
         users = [key for key, estimator in ALGORITHMS.items() if name in estimator.settings()]
         default = JOB_DEFAULTS.get(name, setting.default)
@@ -136,16 +143,34 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
         text = in_job_terms(setting.doc) + (f" ({'; '.join(notes)})" if notes else "")
         shape = setting.kind.shape
         how: dict[str, Any] = {"type": _READERS[shape], "metavar": shape.upper(), "default": argparse.SUPPRESS}
+        if name == "k":
+            how |= {"type": _k_values, "metavar": "K"}
         if shape == "flag":
             how |= {"nargs": "?", "const": True}
         add(flag(name), dest=name, help=text, **how)
     _add_spark(parser)
 
 
-def _add_table(parser: argparse.ArgumentParser) -> None:
+def _add_evaluate(parser: argparse.ArgumentParser) -> None:
+    _add_table(parser, output_required=False)
+    add = parser.add_argument_group("evaluation").add_argument
+    add("--model", required=True, metavar="PATH", help="a run, or a folder of runs, meaning its newest")
+    add("--metrics", type=names, metavar="NAMES", help="the indices (default: all that apply)")
+    _add_spark(parser)
+
+
+def _add_table(parser: argparse.ArgumentParser, output_required: bool) -> None:
     add = parser.add_argument_group("input and output").add_argument
     add("--input", required=True, metavar="PATH", help="a file, folder or pattern")
-    add("--output", required=True, metavar="PATH", help="the folder to publish; it must not exist")
+    add("--output", required=output_required, metavar="PATH", help="the folder to publish; it must not exist")
+    add("--label-col", metavar="NAME", help="known classes, against which to measure agreement")
+    add(
+        "--max-invalid",
+        type=share,
+        default=0.05,
+        metavar="SHARE",
+        help="most unlabelled rows (default: 0.05)",
+    )
     add("--format", choices=FORMATS, help="default: by the files' names")
     add("--separator", type=_separator, metavar="CHAR", help="of CSV (default: found from the header)")
     add("--decimal", choices=[".", ","], metavar="MARK", help="of CSV (default: found from the cells)")
@@ -159,8 +184,15 @@ def _add_spark(parser: argparse.ArgumentParser) -> None:
     add("--verbose", action="store_true", help="show Spark's log, and the traceback of a failure")
 
 
-def make_estimator(options: argparse.Namespace) -> ClusteringEstimator:
+def make_estimator(options: argparse.Namespace) -> tuple[ClusteringEstimator, api.KSelector | None]:
+    """The estimator, and around it a selector if --k asks for a sweep."""
     estimator = ALGORITHMS[options.algorithm]
     if foreign := [flag(name) for name in options.params if name not in estimator.settings()]:
         raise InputError(f"{', '.join(foreign)} does not apply to --algorithm {options.algorithm}. Leave it out.")
-    return estimator(**{"handleInvalid": JOB_DEFAULTS["handleInvalid"]} | options.params)
+    params = {"handleInvalid": JOB_DEFAULTS["handleInvalid"]} | options.params
+    if isinstance(params.get("k"), list):
+        found = estimator(**params | {"k": None})
+        return found, api.KSelector(estimator=found, kValues=params["k"], metricName=options.metric_name)
+    if options.metric_name:
+        raise InputError("--metric-name chooses k in a sweep. Give a range, as in --k 2..10, or leave it out.")
+    return estimator(**params), None

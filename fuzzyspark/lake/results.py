@@ -7,18 +7,24 @@ import json
 import platform
 import re
 from argparse import Namespace
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 import fuzzyspark
+from fuzzyspark.core.validity import agreement
+from fuzzyspark.engine.contingency import contingency
+from fuzzyspark.engine.packing import Report
 from fuzzyspark.lake.files import Path
 from fuzzyspark.lake.options import flag
 from fuzzyspark.ml.model import ClusteringModel
+
+Metrics = dict[int, dict[str, float]]  # figures by k and name
 
 _NOT_RECORDED = ("params", "job", "conf", "master", "verbose")  # Spark's settings may hold secrets
 
@@ -32,10 +38,32 @@ def centers_table(model: ClusteringModel) -> pd.DataFrame:
     return table
 
 
-def metrics_table(model: ClusteringModel) -> pd.DataFrame:
-    summary = vars(model.summary)
-    figures = {name: value for name, value in summary.items() if isinstance(value, int | float) and name != "k"}
-    return pd.DataFrame({"k": np.int32(summary["k"]), "name": list(figures), "value": map(float, figures.values())})
+def summary_figures(model: ClusteringModel) -> dict[str, float]:
+    return {
+        name: value for name, value in vars(model.summary).items() if isinstance(value, int | float) and name != "k"
+    }
+
+
+def agreement_figures(model: ClusteringModel, scored: DataFrame, label: str) -> dict[str, float]:
+    table, real, left_out = contingency(scored, label, model._value("predictionCol"), model._value("weightCol"))
+    return {name: agreement.agreement(name, table, real) for name in agreement.NAMES} | {"rowsNotCompared": left_out}
+
+
+def metrics_table(metrics: Metrics) -> pd.DataFrame:
+    rows = [(k, name, float(value)) for k, figures in metrics.items() for name, value in figures.items()]
+    return pd.DataFrame(rows, columns=["k", "name", "value"]).astype({"k": np.int32})
+
+
+def row_counts(report: Report) -> dict[str, Any]:
+    by_column: Counter[str] = Counter()
+    for (column, _), count in report.faults.items():
+        by_column[column] += count
+    return {
+        "read": report.rows,
+        "used": report.packed,
+        "invalid": report.invalid,
+        "gapsByColumn": by_column,
+    }
 
 
 def write_table(table: pd.DataFrame, folder: Path) -> None:
@@ -65,20 +93,32 @@ def _without_password(value: Any) -> Any:
     return re.sub(r"(?<=://)[^/@:]*:[^@]*@", "", value) if isinstance(value, str) else value
 
 
-def readable(centers: pd.DataFrame, most_features: int = 8, most_rows: int = 50) -> str:
+def readable_sweep(metrics: Metrics, decider: str, choices: dict[str, int | None]) -> str:
+    """For each k its cost, the deciding index, and how many of all the indices prefer it."""
+    votes = Counter(choices.values())
+    rows = [(k, figures["trainingCost"], figures[decider], votes[k]) for k, figures in metrics.items()]
+    return (
+        pd.DataFrame(rows, columns=["k", "cost", decider, "indices that choose it"])
+        .apply(_figures)
+        .to_string(index=False)
+    )
+
+
+def readable(centers: pd.DataFrame, noise: float, most_features: int = 8, most_rows: int = 50) -> str:
     """The clusters as a table for a terminal."""
     sizes, features = centers["cluster_size"], centers.iloc[:, 2:]
     shown = pd.concat(
         [
             centers["prediction"].rename("cluster"),
             sizes.map("{:,.0f}".format).rename("size"),
-            (sizes / (sizes.sum() or 1)).map("{:.1%}".format).rename("share"),
+            (sizes / (sizes.sum() + noise or 1)).map("{:.1%}".format).rename("share"),
             features.iloc[:, :most_features].apply(_figures),
         ],
         axis=1,
     )
     left_out = {"clusters": len(shown) - most_rows, "features": features.shape[1] - most_features}
     notes = [f"\n({count} more {what} are in centers/)" for what, count in left_out.items() if count > 0]
+    notes += [f"\nNoise: {noise:,.0f} ({noise / (sizes.sum() + noise):.1%})"] if noise else []
     return shown.head(most_rows).to_string(index=False) + "".join(notes)
 
 
@@ -86,6 +126,7 @@ def _figures(column: pd.Series) -> pd.Series:
     """Enough digits to tell a column's values apart, and the same number for all of them."""
     if column.dtype.kind != "f":
         return column
-    spread = float(np.ptp(column)) or float(column.abs().max()) or 1.0
+    finite = column[np.isfinite(column)]
+    spread = (float(np.ptp(finite)) or float(finite.abs().max()) or 1.0) if len(finite) else 1.0
     digits = max(0, 3 - int(np.floor(np.log10(spread))))
     return column.map((f"{{:,.{digits}f}}" if digits <= 8 and spread < 1e12 else "{:.4g}").format)

@@ -15,13 +15,14 @@ def plain(name: str) -> str:
     return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
 
 
+def named(name: str, columns: Sequence[str]) -> list[str]:
+    """The column of that name, or failing that of a like name."""
+    return [c for c in columns if c == name] or [c for c in columns if plain(c) == plain(name)]
+
+
 def matching(pattern: str, columns: Sequence[str]) -> list[str]:
-    """The column of that name, or failing that of a like name, or failing that all that it matches."""
-    return (
-        [c for c in columns if c == pattern]
-        or [c for c in columns if plain(c) == plain(pattern)]
-        or [c for c in columns if fnmatchcase(plain(c), plain(pattern))]
-    )
+    """The column so named, or failing that all that the pattern matches."""
+    return named(pattern, columns) or [c for c in columns if fnmatchcase(plain(c), plain(pattern))]
 
 
 def select(patterns: Sequence[str], columns: Sequence[str], option: str) -> list[str]:

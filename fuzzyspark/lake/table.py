@@ -33,6 +33,10 @@ class Table:
         df = self.df.withColumns({name: cell(name) for name in categories}) if categories else self.df
         return with_numbers(df, numbers, self.separator, self.decimal) if numbers else df
 
+    def with_gaps(self, df: DataFrame, name: str) -> DataFrame:
+        """`df`, which came from this table, with null where a text column spells a missing value."""
+        return df.withColumn(name, cell(name)) if self.separator else df
+
     def numeric_columns(self) -> list[str]:
         """The columns that could be features; for text, going by the first rows."""
         if not self.separator:

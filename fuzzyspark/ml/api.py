@@ -1,8 +1,11 @@
 """The public names, which `fuzzyspark` hands out."""
 
 from fuzzyspark.core.errors import ClusteringWarning, InputError
+from fuzzyspark.ml.auto import AutoKMeans, AutoKMeansModel
 from fuzzyspark.ml.cmeans import EntropyCMeans, EntropyCMeansModel, FuzzyCMeans, FuzzyCMeansModel, KMeans, KMeansModel
+from fuzzyspark.ml.evaluators import AgreementEvaluator, ValidityEvaluator
 from fuzzyspark.ml.model import ClusteringModel, ClusteringSummary
+from fuzzyspark.ml.selector import KSelector, KSelectorModel
 from fuzzyspark.ml.shaped import (
     GaussianMixture,
     GaussianMixtureModel,
@@ -15,6 +18,9 @@ from fuzzyspark.ml.shaped import (
 )
 
 __all__ = [
+    "AgreementEvaluator",
+    "AutoKMeans",
+    "AutoKMeansModel",
     "ClusteringModel",
     "ClusteringSummary",
     "ClusteringWarning",
@@ -29,8 +35,11 @@ __all__ = [
     "InputError",
     "KMeans",
     "KMeansModel",
+    "KSelector",
+    "KSelectorModel",
     "PossibilisticCMeans",
     "PossibilisticCMeansModel",
     "PossibilisticFuzzyCMeans",
     "PossibilisticFuzzyCMeansModel",
+    "ValidityEvaluator",
 ]

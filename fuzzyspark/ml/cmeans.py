@@ -9,13 +9,14 @@ from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.fit import CMeans
 from fuzzyspark.core.screening import Features
 from fuzzyspark.core.variants import EntropicCMeans, SupervisedCMeans
-from fuzzyspark.engine.dataset import Dataset, Input
+from fuzzyspark.engine.dataset import Dataset
 from fuzzyspark.engine.labels import Labels
+from fuzzyspark.engine.reading import Input
 from fuzzyspark.ml.converters import FLAG, TEXT, each, number
-from fuzzyspark.ml.estimator import ClusteringEstimator
+from fuzzyspark.ml.iterative import IterativeEstimator
 from fuzzyspark.ml.model import ClusteringModel
 from fuzzyspark.ml.options import DistanceEstimator, DistanceParams, FuzzyParams, NoiseParams
-from fuzzyspark.ml.params import Setting, SoftParams
+from fuzzyspark.ml.params import CenterParams, Setting, SoftParams
 
 
 class FuzzyCMeansParams(FuzzyParams, DistanceParams, NoiseParams):
@@ -61,11 +62,11 @@ class FuzzyCMeans(FuzzyCMeansParams, DistanceEstimator):
         return CMeans(m=self._value("m"), **shared)
 
 
-class KMeansModel(DistanceParams, ClusteringModel):
+class KMeansModel(CenterParams, DistanceParams, ClusteringModel):
     """A fitted `KMeans`."""
 
 
-class KMeans(DistanceEstimator):
+class KMeans(CenterParams, DistanceEstimator):
     """K-means, or hard c-means (Lloyd 1982): each row belongs to its nearest center. Minimises `sum w D`."""
 
     _model = KMeansModel
@@ -85,7 +86,7 @@ class EntropyCMeansModel(EntropyCMeansParams, ClusteringModel):
     """A fitted `EntropyCMeans`."""
 
 
-class EntropyCMeans(EntropyCMeansParams, ClusteringEstimator):
+class EntropyCMeans(EntropyCMeansParams, IterativeEstimator):
     """Entropy c-means (Li and Mukaidono 1995): memberships are a softmax of the squared distances.
 
     Minimises `sum w u (D + temperature ln u)`. Far rows belong almost wholly to their nearest cluster.

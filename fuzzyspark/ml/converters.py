@@ -45,8 +45,9 @@ def number(bound: float, inclusive: bool = False) -> Kind:
 
 def choice(*options: str) -> Kind:
     def convert(value: Any) -> str:
-        _require(str(value).lower() in options, "one of " + ", ".join(options))
-        return str(value).lower()
+        spellings = {option.lower(): option for option in options}
+        _require(str(value).lower() in spellings, "one of " + ", ".join(options))
+        return spellings[str(value).lower()]
 
     return Kind("text", convert)
 

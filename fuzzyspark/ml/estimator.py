@@ -3,38 +3,32 @@
 from __future__ import annotations
 
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar
 
-import numpy as np
 from pyspark.ml import Estimator
 from pyspark.sql import DataFrame
 
-from fuzzyspark.core.encoding import Encoding
-from fuzzyspark.core.errors import ClusteringWarning, InputError
-from fuzzyspark.core.fit import CMeans, Fit, fit_all
-from fuzzyspark.core.record import Array
-from fuzzyspark.core.rows import Rows
-from fuzzyspark.core.scorer import Scorer
-from fuzzyspark.core.screening import Faults, Features, describe
-from fuzzyspark.core.starts import ESTIMATING
-from fuzzyspark.engine.dataset import Dataset, Input, ingest
+from fuzzyspark.core.errors import ClusteringWarning
+from fuzzyspark.core.screening import Features
+from fuzzyspark.engine.dataset import Dataset, ingest
+from fuzzyspark.engine.reading import Input
 from fuzzyspark.engine.scoring import check_outputs
 from fuzzyspark.ml.model import ClusteringModel
-from fuzzyspark.ml.params import CenterParams
+from fuzzyspark.ml.params import TableParams
 from fuzzyspark.ml.persistence import Saveable
 
-MAX_SUMS_BYTES = 2**28
 
-
-class ClusteringEstimator(CenterParams, Saveable, Estimator):
-    """A subclass names its model class and turns its params into a recipe."""
+class ClusteringEstimator(TableParams, Saveable, Estimator):
+    """A subclass names its model class and fits it."""
 
     _model: ClassVar[type[ClusteringModel]]
 
-    def _recipe(self, data: Dataset, **shared: Any) -> CMeans:
+    @classmethod
+    def _fit_all(cls, estimators: Sequence[Any], data: Dataset, sweep: bool = False) -> list[ClusteringModel]:
+        """A model for each of `estimators`, which are of this class. In a `sweep` they differ only in k."""
         raise NotImplementedError
 
     def _fit(self, dataset: DataFrame) -> ClusteringModel:
@@ -56,82 +50,21 @@ class ClusteringEstimator(CenterParams, Saveable, Estimator):
         )
 
     def _k(self) -> int:
-        """The number of clusters; if the start estimates it, the least."""
-        centers = self._value("initialCenters")
-        return len(centers) if centers and not self.isSet("k") else self._value("k")
-
-    def _estimates_k(self) -> bool:
-        return self._value("initMode") in ESTIMATING and not self.isSet("k")
-
-    def _per_cluster(self, name: str) -> Array | None:
-        """A param that has a value for each cluster."""
-        values = self._value(name)
-        if values and (self._estimates_k() or len(values) != self._k()):
-            raise InputError(f"{name} has {len(values)} values, but needs one for each cluster. Set k to match.")
-        return np.array(values) if values else None
-
-    def _check_sums(self, cells: int, remedy: str) -> None:
-        if 8 * cells > MAX_SUMS_BYTES:
-            raise InputError(
-                f"The sums for k={self._k()} would take {8 * cells / 2**20:,.0f} MB, and the limit is "
-                f"{MAX_SUMS_BYTES >> 20} MB. Lower k, use fewer features, or {remedy}."
-            )
+        """The number of clusters, as far as it is known before the fit."""
+        return self._value("k") or 2
 
     def _check(self, features: Features) -> None:
         """Refuse params that do not fit these features or each other. Runs before any pass."""
-        if centers := self._value("initialCenters"):
-            if (len(centers), len(centers[0])) != (self._k(), len(features.names)):
-                raise InputError(
-                    f"initialCenters has {len(centers)} rows of {len(centers[0])} values, but k={self._k()} and "
-                    f"there are {len(features.names)} features. Give one row for each cluster."
-                )
-            if self._value("initMode") != "search":
-                raise InputError("Both initMode and initialCenters say how to start. Set only one.")
 
-    def _initial_centers(self, encoding: Encoding) -> Array | None:
-        if not self._value("initialCenters"):
-            return None
-        faults: Faults = Counter()
-        raw = encoding.raw(self._value("initialCenters"), "initialCenters")
-        x, bad = encoding.features.screen(raw, False, faults)
-        if bad.any():
-            raise InputError(f"initialCenters cannot be used: {describe(faults)}.")
-        centers = encoding.encode(x)
-        if len(Rows.of(centers).merged()) < len(centers):
-            raise InputError("initialCenters has duplicate rows, which would never separate. Give distinct centers.")
-        return centers
-
-    def _recipe_for(self, data: Dataset) -> CMeans:
-        return self._recipe(
-            data,
-            k=None if self._estimates_k() else self._k(),
-            init=self._value("initMode"),
-            centers=self._initial_centers(data.encoding),
-            seed=self._input().seed,
-            tol=self._value("tol"),
-            max_passes=self._value("maxIter"),
-        )
-
-    def _model_from(self, fit: Fit, data: Dataset) -> ClusteringModel:
-        whole_numbers = not self._value("weightCol") or (fit.sizes == fit.sizes.round()).all()
-        summary = {
-            "k": fit.model.k,
-            "trainingCost": fit.cost,
-            "clusterSizes": [round(size) if whole_numbers else size for size in fit.sizes.tolist()],
-            "numPasses": fit.passes,
-            "converged": bool(fit.converged),
-            **fit.values,
-            "warnings": fit.warnings,
-        }
-        if weights := summary.get("featureWeights"):
-            features = data.encoding.features
-            by_position = dict(zip(features.numeric + features.categorical, weights, strict=True))
-            summary["featureWeights"] = {name: by_position[j] for j, name in enumerate(features.names)}
+    def _fitted_model(self, scorer: Any, summary: dict[str, Any]) -> ClusteringModel:
+        sizes = summary["clusterSizes"]
+        if not self._value("weightCol") or all(size == round(size) for size in sizes):
+            summary["clusterSizes"] = [round(size) for size in sizes]
         model = self._copyValues(self._model())
         model._setDefault(**{name: value for name, value in summary.items() if model.hasParam(name)})
-        model._state = {"scorer": Scorer(data.encoding, fit.model), "summary": summary}
-        for warning in fit.warnings:
-            warnings.warn(warning, ClusteringWarning, stacklevel=2)
+        if not isinstance(self._source(), str):
+            model.setParams(featuresCols=list(self._source()))
+        model._state = {"scorer": scorer, "summary": summary}
         return model
 
 
@@ -146,11 +79,6 @@ def ingest_for(estimators: Sequence[ClusteringEstimator], df: DataFrame) -> Abst
     return ingest(df, estimators[0]._input(), max(estimator._k() for estimator in estimators), check)
 
 
-def fit_on(estimators: Sequence[ClusteringEstimator], data: Dataset) -> list[ClusteringModel]:
-    fits = fit_all([estimator._recipe_for(data) for estimator in estimators], data)
-    return [estimator._model_from(fit, data) for estimator, fit in zip(estimators, fits, strict=True)]
-
-
 def _fit_together(estimators: Sequence[ClusteringEstimator], df: DataFrame) -> list[ClusteringModel]:
     models: dict[ClusteringEstimator, ClusteringModel] = {}
     groups = defaultdict(list)
@@ -158,5 +86,7 @@ def _fit_together(estimators: Sequence[ClusteringEstimator], df: DataFrame) -> l
         groups[estimator._input()].append(estimator)
     for group in groups.values():
         with ingest_for(group, df) as data:
-            models.update(zip(group, fit_on(group, data), strict=True))
+            models.update(zip(group, group[0]._fit_all(group, data), strict=True))
+    for warning in (warning for model in models.values() for warning in model.summary.warnings):
+        warnings.warn(warning, ClusteringWarning, stacklevel=4)
     return [models[estimator] for estimator in estimators]

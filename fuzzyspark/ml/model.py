@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
@@ -14,9 +15,12 @@ from pyspark.sql import DataFrame
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.record import Array
 from fuzzyspark.core.scorer import Scorer
+from fuzzyspark.core.validity.evaluate import Aggregate, Indices, chosen, judge_models
+from fuzzyspark.engine.reading import Input
+from fuzzyspark.engine.scan import Scan
 from fuzzyspark.engine.scoring import transform
 from fuzzyspark.ml.params import TableParams
-from fuzzyspark.ml.persistence import Saveable
+from fuzzyspark.ml.persistence import Saveable, to_metadata
 
 
 class ClusteringSummary(SimpleNamespace):
@@ -60,6 +64,22 @@ class ClusteringModel(TableParams, Saveable, Model):
         """The memberships (n, k) of the rows of an array (n, p), or (k,) of one row. Needs no Spark."""
         return self._score(rows, "membership")
 
+    def evaluate(
+        self, dataset: DataFrame, metrics: Sequence[str] | None = None, cwbAlpha: float | None = None
+    ) -> Indices:
+        """Validity indices on a table, in at most two passes: those named, or by default all that apply.
+
+        An undefined index is NaN, and the result's `reasons` says why. `weightCol` counts if the table has it.
+        """
+        return judge([self], self._scan(dataset).aggregate, metrics, cwbAlpha)[0]
+
+    def _scan(self, df: DataFrame) -> Scan:
+        weight = self._value("weightCol")
+        weight = weight if weight and weight.lower() in map(str.lower, df.columns) else None
+        encoding = self._scorer.encoding
+        spec = Input(self._checked_source(), weight, self._handle_invalid())
+        return Scan(df, spec, encoding, large_sums=self.summary.k * encoding.edges[-1] ** 2 > 2**14)
+
     def _score(self, rows: Any, output: str) -> Any:
         if isinstance(rows, DataFrame):
             raise InputError("predict scores rows in memory. For a Spark DataFrame, use transform.")
@@ -94,9 +114,28 @@ class ClusteringModel(TableParams, Saveable, Model):
         return tuple(self.featureNames) if same else source
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        return transform(dataset, self._scorer, self._checked_source(), self._outputs(), self._handle_invalid(), {})
+        return self._scored(dataset, to_metadata(self))
+
+    def _scored(self, df: DataFrame, metadata: dict[str, str]) -> DataFrame:
+        return transform(df, self._scorer, self._checked_source(), self._outputs(), self._handle_invalid(), metadata)
 
     def __repr__(self) -> str:
         if self._state is None:
             return self.uid
         return f"{type(self).__name__}: uid={self.uid}, k={self.summary.k}, numFeatures={self.numFeatures}"
+
+
+def judge(
+    models: Sequence[ClusteringModel],
+    aggregate: Aggregate,
+    metrics: Sequence[str] | None = None,
+    alpha: float | None = None,
+    also: str | None = None,
+) -> list[Indices]:
+    """Indices for models of one encoding, whose rows `aggregate` sums over; `also` is added to the defaults."""
+    encoding, clusters = models[0]._scorer.encoding, [model._scorer.clusters for model in models]
+    shape = (max(found.k for found in clusters), encoding.edges[-1], clusters[0].rule.hard)
+    names = chosen(metrics, *shape, covariances=not encoding.levels, cwb=alpha is not None or len(models) > 1)
+    if also and also not in names:
+        names += chosen(also, *shape, True, True)
+    return judge_models(clusters, names, aggregate, alpha)

@@ -9,10 +9,11 @@ from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.geometry.minkowski import LEAST_BINS
 from fuzzyspark.core.metric import MEASURES, Metric
 from fuzzyspark.core.screening import Features
-from fuzzyspark.engine.dataset import Dataset, Input
+from fuzzyspark.engine.dataset import Dataset
+from fuzzyspark.engine.reading import Input
 from fuzzyspark.ml.converters import FLAG, NAMES, at_most, choice, number
-from fuzzyspark.ml.estimator import ClusteringEstimator
-from fuzzyspark.ml.params import CenterParams, Configurable, Setting, SoftParams
+from fuzzyspark.ml.iterative import IterativeEstimator
+from fuzzyspark.ml.params import Configurable, IterationParams, Setting, SoftParams
 
 
 class FuzzyParams(SoftParams):
@@ -30,7 +31,7 @@ class NoiseParams(Configurable):
         return {"noise": self._value("noise") or distance is not None, "noise_distance": distance}
 
 
-class DistanceParams(CenterParams):
+class DistanceParams(IterationParams):
     distanceMeasure = Setting(choice(*MEASURES), "the distance: " + ", ".join(MEASURES), "euclidean")
     minkowskiP = Setting(at_most(12, number(1, inclusive=True)), "the power of Minkowski distance", 2.0)
     categoricalCols = Setting(NAMES, "feature columns that hold categories; null is one more category")
@@ -39,7 +40,7 @@ class DistanceParams(CenterParams):
     )
 
 
-class DistanceEstimator(DistanceParams, ClusteringEstimator):
+class DistanceEstimator(DistanceParams, IterativeEstimator):
     """An estimator whose distance can be chosen."""
 
     def _input(self) -> Input:

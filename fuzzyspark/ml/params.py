@@ -115,16 +115,36 @@ def _setter(name: str) -> Callable[[P, Any], P]:
     return set_
 
 
-def output(doc: str, default: str = "") -> Setting:
-    return Setting(TEXT, f"output column for {doc}; an empty name turns it off", default, scoring=True)
+class Output(Setting):
+    """The name of a column that `transform` adds."""
+
+    def __init__(self, doc: str, default: str = "") -> None:
+        super().__init__(TEXT, f"output column for {doc}; an empty name turns it off", default, scoring=True)
 
 
-class TableParams(Configurable):
-    """How a table is read, and the prediction that every model adds."""
+class FeatureParams(Configurable):
+    """Where the features and weights are."""
 
     featuresCol = Setting(TEXT, "one vector or array column that holds the features", "features", scoring=True)
     featuresCols = Setting(NAMES, "numeric feature columns, in place of featuresCol", scoring=True)
     weightCol = Setting(TEXT, "row weights; a weight of 3 equals three copies of the row", scoring=True)
+
+    def _source(self) -> str | tuple[str, ...]:
+        names, categorical = self._value("featuresCols"), self._value("categoricalCols")
+        if categorical and self._value("featuresCol") != "features":
+            raise InputError("categoricalCols goes with featuresCols, not with featuresCol. List the columns there.")
+        if categorical and not self._fitted:
+            names = list(dict.fromkeys((names or []) + categorical))
+        if names == []:
+            raise InputError("featuresCols is empty. Name at least one column.")
+        if names and self._value("featuresCol") != "features":
+            raise InputError("Both featuresCol and featuresCols are set. Set one, and the other to None.")
+        return tuple(names) if names else self._value("featuresCol")
+
+
+class TableParams(FeatureParams):
+    """How a table is read, and the prediction that every model adds."""
+
     handleInvalid = Setting(
         choice("error", "keep", "impute"),
         "for a null, NaN or infinite number: error, keep (the row stays out of the fit and gets null "
@@ -140,38 +160,31 @@ class TableParams(Configurable):
         "rows held on the driver; unless set, more for large k and fewer for wide rows",
         SAMPLE_ROWS,
     )
-    predictionCol = output("the cluster id", "prediction")
-
-    def _source(self) -> str | tuple[str, ...]:
-        names, categorical = self._value("featuresCols"), self._value("categoricalCols")
-        if categorical and self._value("featuresCol") != "features":
-            raise InputError("categoricalCols goes with featuresCols, not with featuresCol. List the columns there.")
-        if categorical:
-            names = list(dict.fromkeys((names or []) + categorical))
-        if names == []:
-            raise InputError("featuresCols is empty. Name at least one column.")
-        if names and self._value("featuresCol") != "features":
-            raise InputError("Both featuresCol and featuresCols are set. Set one, and the other to None.")
-        return tuple(names) if names else self._value("featuresCol")
+    predictionCol = Output("the cluster id", "prediction")
 
     def _outputs(self) -> dict[str, str]:
         """Column names by output, for the outputs that are on."""
-        names = (name for name, setting in self.settings().items() if setting.doc.startswith("output column"))
+        names = (name for name, setting in self.settings().items() if isinstance(setting, Output))
         found = {name.removesuffix("Col"): self._value(name) for name in names if self._value(name)}
         return dict(sorted(found.items(), key=lambda item: (item[0] != "prediction", item[0] != "membership")))
 
 
-class CenterParams(TableParams):
+class IterationParams(TableParams):
     """Params of the algorithms that move centers."""
 
-    k = Setting(integer(1, MAX_K), "number of clusters", 2)
     maxIter = Setting(integer(0), "most passes over the table; 0 keeps the starting centers", 100)
     tol = Setting(number(0, inclusive=True), "stop when memberships and centers change less than this", 1e-4)
+    confidenceCol = Output("the row's largest membership")
+    distanceCol = Output("the row's distance to its own center")
+
+
+class CenterParams(IterationParams):
+    """Params of those that are told how many, and where to start."""
+
+    k = Setting(integer(1, MAX_K), "number of clusters", 2)
     initMode = Setting(choice(*MODES), "how to start: " + ", ".join(MODES), "search")
     initialCenters = Setting(ROWS, "centers to start from, in the columns' own units; clusters keep their order")
-    confidenceCol = output("the row's largest membership")
-    distanceCol = output("the row's distance to its own center")
 
 
 class SoftParams(CenterParams):
-    membershipCol = output("the row's membership in each cluster", "membership")
+    membershipCol = Output("the row's membership in each cluster", "membership")

@@ -9,6 +9,7 @@ A save adds a generation and then its commit, so one that fails leaves the model
 
 from __future__ import annotations
 
+import base64
 import json
 import re
 import time
@@ -51,8 +52,11 @@ class Saveable(Configurable, MLWritable, MLReadable):
 def describe(instance: Saveable, arrays: list[Array]) -> dict[str, Any]:
     """An instance as JSON data, in the shape of pyspark's metadata; its arrays are added to `arrays`."""
 
+    def tree(value: Any) -> Any:
+        return to_tree(value, arrays, lambda child: describe(child, arrays))
+
     def plain(values: dict[Any, Any]) -> dict[str, Any]:
-        return {param.name: value for param, value in values.items()}
+        return {param.name: tree(value) for param, value in values.items()}
 
     return {
         "class": _public_name(type(instance)),
@@ -61,17 +65,37 @@ def describe(instance: Saveable, arrays: list[Array]) -> dict[str, Any]:
         "defaultParamMap": plain(instance._defaultParamMap),
         "formatVersion": FORMAT,
         "fuzzysparkVersion": fuzzyspark.__version__,
-        "state": to_tree(instance._state, arrays),
+        "state": tree(instance._state),
     }
 
 
 def restore(record: dict[str, Any], arrays: list[Any]) -> Any:
     """The inverse of `describe`. Only our own classes are ever built."""
+
+    def value(tree: Any) -> Any:
+        return from_tree(tree, arrays, lambda child: restore(child, arrays))
+
     instance = getattr(fuzzyspark, record["class"].removeprefix("fuzzyspark."))()
     instance._resetUid(record["uid"])
-    instance._setDefault(**record["defaultParamMap"])
-    instance._state = from_tree(record["state"], arrays)
-    return instance._set(**record["paramMap"])
+    instance._setDefault(**{name: value(tree) for name, tree in record["defaultParamMap"].items()})
+    instance._state = value(record["state"])
+    return instance._set(**{name: value(tree) for name, tree in record["paramMap"].items()})
+
+
+def to_metadata(model: Saveable) -> dict[str, str]:
+    """A model as a column's metadata, by which an evaluator finds what made the predictions."""
+    arrays: list[Array] = []
+    record = describe(model, arrays)
+    packed = [base64.b64encode(array.astype("<f8").tobytes()).decode() for array in arrays]
+    return {"fuzzyspark": json.dumps([record, packed])}
+
+
+def from_metadata(metadata: dict[str, Any] | None) -> Any:
+    """The inverse of `to_metadata`; None for a column that is not ours."""
+    if "fuzzyspark" not in (metadata or {}):
+        return None
+    record, packed = json.loads((metadata or {})["fuzzyspark"])
+    return restore(record, [np.frombuffer(base64.b64decode(text), "<f8") for text in packed])
 
 
 def _public_name(cls: type) -> str:

@@ -13,13 +13,13 @@ from fuzzyspark.core.record import Array
 from fuzzyspark.core.screening import Features
 from fuzzyspark.engine.dataset import Dataset
 from fuzzyspark.ml.converters import choice, each, number
-from fuzzyspark.ml.estimator import ClusteringEstimator
+from fuzzyspark.ml.iterative import IterativeEstimator
 from fuzzyspark.ml.model import ClusteringModel
 from fuzzyspark.ml.options import FuzzyParams, NoiseParams
-from fuzzyspark.ml.params import Setting, SoftParams, output
+from fuzzyspark.ml.params import Output, Setting, SoftParams
 
 
-class ShapedEstimator(ClusteringEstimator):
+class ShapedEstimator(IterativeEstimator):
     def _check(self, features: Features) -> None:
         super()._check(features)
         self._per_cluster("volumes")
@@ -92,7 +92,7 @@ class PossibilisticCMeans(PossibilisticParams, ShapedEstimator):
 class PossibilisticFuzzyParams(PossibilisticParams):
     membershipWeight = Setting(number(0), "how much the memberships move the centers", 1.0)
     typicalityWeight = Setting(number(0), "how much the typicalities move the centers", 1.0)
-    typicalityCol = output("how typical the row is of each cluster", "typicality")
+    typicalityCol = Output("how typical the row is of each cluster", "typicality")
 
 
 class PossibilisticFuzzyCMeansModel(PossibilisticFuzzyParams, ShapedModel):
@@ -115,7 +115,7 @@ class PossibilisticFuzzyCMeans(PossibilisticFuzzyParams, ShapedEstimator):
 
 class GaussianMixtureParams(SoftParams):
     covarianceType = Setting(choice(*COVARIANCE_TYPES), "the clusters' shape: " + ", ".join(COVARIANCE_TYPES), "full")
-    logDensityCol = output("the log of the mixture's density at the row")
+    logDensityCol = Output("the log of the mixture's density at the row")
 
 
 class GaussianMixtureModel(GaussianMixtureParams, ShapedModel):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from fuzzyspark import ClusteringModel
-from tests.support import IRIS, ROOT, names
+from tests.support import IRIS, IRIS_INDICES, ROOT, SPECIES, names
 
 
 @pytest.fixture
@@ -97,3 +97,24 @@ def test_every_algorithm_runs_as_a_job(job, iris, tmp_path, arguments):
     assert status == 0, printed
     labels = pd.read_parquet(tmp_path / "out/assignments").sort_values("id").prediction
     assert labels[:50].nunique() == 1 and labels[0] not in set(labels[50:])
+
+
+def test_a_sweep_publishes_the_best_model_and_evaluate_judges_it(job, tmp_path):
+    table = pd.DataFrame(IRIS, columns=names(IRIS)).assign(xlabel=np.array(["a", "b", "c"])[SPECIES])
+    table.to_csv(tmp_path / "iris.csv", index=False)
+    options = ["--features", "x*", "--k", "2..4", "--label-col", "xlabel", "--output", tmp_path / "runs/a"]
+    status, printed = job("fit", "--input", tmp_path / "iris.csv", *options)
+    assert status == 0 and "in 3 clusters" in printed, printed
+    found = pd.read_parquet(tmp_path / "runs/a/metrics").pivot(index="k", columns="name", values="value")
+    assert found.xieBeni.tolist() == pytest.approx(IRIS_INDICES["xieBeni"], rel=1e-5)
+    assert found.accuracy[3] == pytest.approx(134 / 150)
+    assert b"fuzzyspark" not in next((tmp_path / "runs/a/assignments").glob("*.parquet")).read_bytes()
+
+    table.iloc[:, ::-1].rename(columns=str.upper).to_parquet(tmp_path / "other.parquet")
+    options = ["--model", tmp_path / "runs", "--input", tmp_path / "other.parquet", "--label-col", "xlabel"]
+    status, printed = job("evaluate", *options, "--output", tmp_path / "judged")
+    assert status == 0, printed
+    again = pd.read_parquet(tmp_path / "judged/metrics").set_index("name").value
+    assert again.to_dict() == pytest.approx(found.loc[3, again.index].to_dict())
+    table.drop(columns="x2").to_parquet(tmp_path / "other.parquet")
+    assert "lacks the model's features x2" in job("evaluate", *options)[1]

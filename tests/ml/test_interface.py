@@ -162,9 +162,10 @@ from fuzzyspark import FuzzyCMeans, FuzzyCMeansModel
 from tests.support import TABLE_B, frame
 df = frame(SparkSession.builder.remote("local[2]").getOrCreate(), TABLE_B)
 FuzzyCMeans(m=2, featuresCols=["x0", "x1"], sampleSize=3).fit(df).save("{tmp_path}/m")
-print(json.dumps(FuzzyCMeansModel.load("{tmp_path}/m").transform(df).first().membership))
+model = FuzzyCMeansModel.load("{tmp_path}/m")
+print(json.dumps([*model.transform(df).first().membership, model.evaluate(df)["calinskiHarabasz"]]))
 """)
-    assert found == pytest.approx([0.9901942, 0.0098058], abs=1e-6)
+    assert found == pytest.approx([0.9901942, 0.0098058, 50], abs=1e-6)
 
 
 def test_the_callers_cache_and_settings_are_left_alone(spark):

@@ -38,6 +38,11 @@ class Geometry(Record):
         return np.zeros(len(self.centers))
 
     @property
+    def fixed_norm(self) -> Array | None:
+        """The linear map, as `Euclidean` takes it, under which plain distances best match ours."""
+        return None
+
+    @property
     def tile(self) -> int:
         """Rows to work on at once, so that the temporaries stay in the processor's cache."""
         return int(np.clip(min(40_000 // len(self.centers), 2**17 // self.centers.shape[1]), 256, 4096))

@@ -58,6 +58,10 @@ class Euclidean(MeanGeometry):
 
     norm: Array | None = None
 
+    @property
+    def fixed_norm(self) -> Array | None:
+        return self.norm
+
     def mapped(self, x: Array) -> Array:
         """Rows in the space where D is the plain squared distance."""
         if self.norm is None:

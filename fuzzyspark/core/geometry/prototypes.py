@@ -28,6 +28,10 @@ class Prototypes(Geometry):
     smooth: ClassVar[tuple[str, ...]] = ()
     shows_cost: ClassVar[bool] = True
 
+    @property
+    def fixed_norm(self) -> Array:
+        return np.r_[self.norm, np.repeat(np.sqrt(self.mismatch / 2), np.diff(self.edges))]
+
     def dissimilarity(self, x: Array) -> Array:
         p, scale = self.edges[0], self.mismatch.max() or 1.0
         # With equal costs these are whole numbers, so that rows tie exactly where they should.

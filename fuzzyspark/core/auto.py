@@ -1,0 +1,181 @@
+"""K-means that finds k: grow too many clusters from the outliers, then merge those that are not separated."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, ClassVar
+
+import numpy as np
+
+from fuzzyspark.core.fit import CMeans, Plan
+from fuzzyspark.core.geometry.euclidean import squared_distances
+from fuzzyspark.core.groups import Group, groups_of
+from fuzzyspark.core.loop import Outcome
+from fuzzyspark.core.metric import Space
+from fuzzyspark.core.model import Clusters
+from fuzzyspark.core.record import Array
+from fuzzyspark.core.rows import Rows, Source
+from fuzzyspark.core.rules import Hard
+from fuzzyspark.core.search import group_means
+from fuzzyspark.core.starts import find_starts
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoCMeans(CMeans):
+    """Finds k on the sample, and then converges on the table as k-means does."""
+
+    m: float | None = 1.0
+    max_k: int = 50
+    min_size: float = 5.0
+    separation: float = 2.0
+    threshold: float | None = None
+
+    rescues: ClassVar[bool] = False
+
+    def plan(self, source: Source, space: Space) -> Plan:
+        rows, rng = source.sample, np.random.default_rng(self.seed)
+        # A sampled row stands for many, but is still only one observation of the spread.
+        counts = rows.w if source.whole else np.ones(len(rows))
+        first = find_starts(rows, space.view, min(2, self.max_k, len(rows)), "minmax", rng)[0]
+        model = self._grown(Clusters(space.geometry.at(first), Hard()), rows, counts, rng)
+        discrete = self.metric.edges or all(len(np.unique(column)) <= 2 for column in rows.x.T)
+        if discrete and not self.threshold:
+            model = self._best_level(model, rows, space)
+        else:
+            k = model.k + 1
+            while 1 < model.k < k:
+                k = model.k
+                if self.threshold:  # centers that are still on their way would be joined to the wrong ones
+                    model = self._merged_within(_lloyd(model, rows, 10), rows)
+                else:
+                    model = _lloyd(self._merged(model, rows, counts, space), rows, 3)
+        return Plan(source, space, [model.centers], rows)
+
+    def _cap(self, rows: Rows) -> int:
+        return self.max_k if self.threshold else min(self.max_k, max(2, int(rows.w.sum() // 20)))
+
+    def _grown(self, model: Clusters, rows: Rows, counts: Array, rng: np.random.Generator) -> Clusters:
+        cap = self._cap(rows)
+        for _ in range(self.max_k if self.threshold else 12):
+            model = _lloyd(model, rows, 2)
+            clusters, cost = model.closest(rows.x)
+            errors = model.geometry.length(cost, clusters) ** 2
+            reach = self._reach(model) if self.threshold else np.sqrt(rows.w @ errors / rows.w.sum())
+            outside = errors > reach**2
+            burden = np.bincount(clusters, rows.w * errors * outside, model.k)
+            added: list[Array] = []
+            for cluster in np.argsort(-burden)[: np.count_nonzero(burden)]:
+                at = np.flatnonzero(outside & (clusters == cluster))
+                if counts[at].sum() < self.min_size or model.k + len(added) >= cap:
+                    continue
+                row = rows.x[rng.choice(at, p=rows.w[at] * errors[at] / burden[cluster])]
+                if (
+                    not (self.threshold and added)
+                    or model.at(np.array(added)).center_distances(row[None]).min() > reach
+                ):
+                    added.append(row)
+            if not added:
+                return model
+            model = model.at(np.vstack([model.centers, added]))
+        return _lloyd(model, rows, 2)
+
+    def _reach(self, model: Clusters) -> float:
+        return model.geometry.cost_at(self.threshold or 0.0) ** (1 / model.geometry.degree)
+
+    def _merged_within(self, model: Clusters, rows: Rows) -> Clusters:
+        """Join the closest centers while they are within the threshold."""
+        clusters = model.closest(rows.x)[0]
+        while model.k > 1:
+            apart = model.center_distances() + np.diag(np.full(model.k, np.inf))
+            a, b = np.unravel_index(apart.argmin(), apart.shape)
+            if apart[a, b] > self._reach(model):
+                break
+            clusters = np.unique(np.where(clusters == b, a, clusters), return_inverse=True)[1]
+            model = _at_means(model, rows, clusters)
+        return model
+
+    def _merged(self, model: Clusters, rows: Rows, counts: Array, space: Space) -> Clusters:
+        """Join the least separated pair while it is below `separation`, leaving out clusters that are too small."""
+        clusters, z = model.closest(rows.x)[0], space.view.mapped(rows.x)
+        sizes = np.bincount(clusters, counts, model.k)
+        kept = sizes[clusters] >= self.min_size
+        if not kept.any():
+            return model.at(rows.mean()[None])
+        rows, clusters, z = rows[kept], clusters[kept], z[kept]
+        whole = groups_of(Rows.of(z, rows.w), clusters, matrices=False)
+        # Only directions between means are asked about, so their span is all that is needed of wide rows.
+        span = np.linalg.qr(np.array([group.mean for group in whole.values()]).T)[0]
+        along = groups_of(Rows.of(z @ span, rows.w), clusters, matrices=True)
+        parts = {i: _Part(along[i], whole[i], sizes[i]) for i in whole}
+        gaps = {pair: parts[pair[0]].gap(parts[pair[1]]) for pair in combinations(parts, 2)}
+        while gaps and min(gaps.values()) < self.separation:
+            a, b = min(gaps, key=gaps.__getitem__)
+            parts[a] += parts.pop(b)
+            clusters[clusters == b] = a
+            gaps = {
+                (i, j): parts[i].gap(parts[j]) if a in (i, j) else gap
+                for (i, j), gap in gaps.items()
+                if b not in (i, j)
+            }
+        return _at_means(model, rows, np.unique(clusters, return_inverse=True)[1])
+
+    def _best_level(self, model: Clusters, rows: Rows, space: Space) -> Clusters:
+        """For categories, where any one attribute splits cleanly: merge by Ward's cost, and keep the best level."""
+        clusters, view = model.closest(rows.x)[0], Rows.of(space.view.mapped(rows.x), rows.w)
+        groups = groups_of(view, clusters, matrices=False)
+        best, best_score = clusters, -1.0
+        while len(groups) > 1:
+            ids, members = list(groups), list(groups.values())
+            means, weights = np.array([g.mean for g in members]), np.array([g.weight for g in members])
+            costs = squared_distances(means, view.x) + np.array([[g.trace / g.weight] for g in members])
+            a, b = np.partition(costs, 1, axis=0)[:2]
+            if (score := float(rows.w @ ((b - a) / np.where(b > 0, b, 1.0)))) >= best_score:
+                best, best_score = clusters, score
+            ward = squared_distances(means, means) / np.add.outer(1 / weights, 1 / weights)
+            i, j = np.unravel_index((ward + np.diag(np.full(len(ids), np.inf))).argmin(), ward.shape)
+            groups[ids[i]] += groups.pop(ids[j])
+            clusters = np.where(clusters == ids[j], ids[i], clusters)
+        return _at_means(model, rows, np.unique(best, return_inverse=True)[1])
+
+    def report(self, outcome: Outcome, plan: Plan) -> tuple[dict[str, Any], list[str]]:
+        values, warnings = super().report(outcome, plan)
+        k, cap = outcome.model.k, self._cap(plan.rows)
+        if k >= cap if self.threshold else k > cap / 2:
+            remedy = "Raise maxK." if cap == self.max_k else "There are few rows for each cluster."
+            warnings.append(f"Found k={k}, but growth stopped at {cap} clusters, so there may be more. {remedy}")
+        return values, warnings
+
+
+@dataclass(frozen=True)
+class _Part:
+    along: Group  # within the span of the means
+    whole: Group
+    count: float
+
+    def __add__(self, other: _Part) -> _Part:
+        return _Part(self.along + other.along, self.whole + other.whole, self.count + other.count)
+
+    def gap(self, other: _Part) -> float:
+        """The distance of the means, less what chance adds to it, over the sum of the deviations along it."""
+        v = self.along.mean - other.along.mean
+        if not v.any():
+            return 0.0
+        chance = spread = 0.0
+        for part in (self, other):
+            freedom = part.whole.weight * max(part.count - 1, 1.0)
+            chance += part.whole.trace / freedom
+            spread += np.sqrt(max(v @ part.along.scatter @ v, 0.0) / (v @ v) * part.count / freedom)
+        return float(np.sqrt(max(0.0, v @ v - 2 * chance)) / spread) if spread else np.inf
+
+
+def _at_means(model: Clusters, rows: Rows, clusters: Array) -> Clusters:
+    return model.at(group_means(rows, clusters, clusters.max() + 1)[0])
+
+
+def _lloyd(model: Clusters, rows: Rows, steps: int) -> Clusters:
+    """A few textbook steps, dropping the clusters that are empty."""
+    for _ in range(steps):
+        sums = model.sums(rows)
+        model = model.update(sums).take(np.flatnonzero(sums["pull"]))
+    return model.take(np.unique(model.closest(rows.x)[0]))

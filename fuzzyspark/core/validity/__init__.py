@@ -1,0 +1,1 @@
+"""Judging a clustering: validity indices from distributed sums, and agreement with known classes."""

@@ -1,0 +1,51 @@
+"""K-means that finds k."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fuzzyspark.core.auto import AutoCMeans
+from fuzzyspark.core.fit import CMeans
+from fuzzyspark.core.screening import Features
+from fuzzyspark.engine.dataset import Dataset
+from fuzzyspark.ml.converters import integer, number
+from fuzzyspark.ml.model import ClusteringModel
+from fuzzyspark.ml.options import DistanceEstimator, DistanceParams
+from fuzzyspark.ml.params import Setting
+
+
+class AutoKMeansParams(DistanceParams):
+    maxK = Setting(integer(1, 500), "most clusters to grow before merging; keep it above twice the k you expect", 50)
+    minClusterSize = Setting(number(0), "least weight of a cluster, or least sampled rows in a large table", 5.0)
+    separation = Setting(number(0), "clusters merge while their gap is under this many of their summed deviations", 2.0)
+    threshold = Setting(number(0), "in place of separation: the distance beyond which rows start a new cluster")
+
+
+class AutoKMeansModel(AutoKMeansParams, ClusteringModel):
+    """A fitted `AutoKMeans`. `summary.k` is the number of clusters that it found."""
+
+
+class AutoKMeans(AutoKMeansParams, DistanceEstimator):
+    """K-means that grows clusters from outliers and merges those that are not separated. Groups that touch merge."""
+
+    _model = AutoKMeansModel
+
+    def _k(self) -> int:
+        return self._value("maxK")
+
+    def _check(self, features: Features) -> None:
+        super()._check(features)
+        if self._value("threshold"):
+            self._refuse("separation", "with a threshold")
+        if features.categorical:
+            self._refuse("separation", "with categoricalCols")
+
+    def _recipe(self, data: Dataset, **shared: Any) -> CMeans:
+        return AutoCMeans(
+            metric=self._metric(data),
+            max_k=self._k(),
+            min_size=self._value("minClusterSize"),
+            separation=self._value("separation"),
+            threshold=self._value("threshold"),
+            **shared,
+        )

@@ -1,0 +1,94 @@
+"""Evaluators for `pyspark.ml`: validity indices, and agreement with known classes."""
+
+from __future__ import annotations
+
+import math
+import warnings
+
+import numpy as np
+from pyspark.ml.evaluation import Evaluator
+from pyspark.sql import DataFrame
+
+from fuzzyspark.core.encoding import Encoding
+from fuzzyspark.core.errors import ClusteringWarning, InputError
+from fuzzyspark.core.screening import Features
+from fuzzyspark.core.validity import agreement
+from fuzzyspark.core.validity.evaluate import Indices, chosen, first_label, judge_labels
+from fuzzyspark.core.validity.indices import INDICES
+from fuzzyspark.engine import columns
+from fuzzyspark.engine.contingency import contingency
+from fuzzyspark.engine.labels import Labels
+from fuzzyspark.engine.reading import Input
+from fuzzyspark.engine.scan import Scan
+from fuzzyspark.ml.converters import TEXT, choice, number
+from fuzzyspark.ml.params import FeatureParams, Setting
+from fuzzyspark.ml.persistence import Saveable, from_metadata
+
+_OF_LABELS = ("squaredSilhouette", "calinskiHarabasz", "daviesBouldin")
+
+
+class ValidityEvaluator(FeatureParams, Saveable, Evaluator):
+    """One validity index of a transformed table.
+
+    Our models leave themselves in the prediction column's metadata, and are judged as `evaluate` would. Any
+    other predictions, such as MLlib's, are judged as hard labels on the features named here.
+    """
+
+    metricName = Setting(choice(*INDICES), "the index: " + ", ".join(INDICES), "calinskiHarabasz")
+    predictionCol = Setting(TEXT, "the column of cluster ids; -1 is noise", "prediction")
+    cwbAlpha = Setting(number(0), "for cwb, the weight of scattering against separation")
+
+    def isLargerBetter(self) -> bool:
+        return INDICES[self._value("metricName")].larger_is_better
+
+    def _evaluate(self, dataset: DataFrame) -> float:
+        name, alpha = self._value("metricName"), self._value("cwbAlpha")
+        if name != "cwb":
+            self._refuse("cwbAlpha", f"with metricName='{name}'")
+        elif alpha is None:
+            raise InputError("metricName='cwb' needs cwbAlpha. Give it, or use KSelector, which finds it.")
+        if model := from_metadata(columns.find(dataset, self._value("predictionCol")).metadata):
+            if self._given("featuresCol") or self._given("featuresCols"):
+                model.setParams(featuresCol=self._given("featuresCol"), featuresCols=self._given("featuresCols"))
+            if weight := self._value("weightCol"):
+                model.setWeightCol(columns.find(dataset, weight).name)
+            found = model.evaluate(dataset, [name], alpha)
+        else:
+            found = self._of_labels(dataset, name, alpha)
+        if math.isnan(found[name]):  # which CrossValidator would pick
+            warnings.warn(f"{name} is undefined: {found.reasons[name]}.", ClusteringWarning, stacklevel=2)
+            return -math.inf if self.isLargerBetter() else math.inf
+        return found[name]
+
+    def _of_labels(self, df: DataFrame, name: str, alpha: float | None) -> Indices:
+        if "membership" in df.columns and name not in _OF_LABELS:
+            raise InputError(
+                f"The table has memberships, but no longer says which model made them, and {name} needs that. Use "
+                "model.evaluate, or drop the membership column to judge the hard labels."
+            )
+        source, prediction = self._source(), self._value("predictionCol")
+        names = columns.feature_names(df, source)
+        chosen(name, 2, len(names), True, True, True)
+        spec = Input(source, self._value("weightCol") or None, labels=Labels(prediction, None))
+        labelled = df.where(columns.number(df, prediction).isNotNull())
+        scan = Scan(labelled, spec, Encoding(Features(names), np.zeros(len(names))), len(names) > 64)
+        return judge_labels(first_label, [name], scan.aggregate, alpha)
+
+
+class AgreementEvaluator(Saveable, Evaluator):
+    """How well clusters match known classes, which may be text. Rows without a class or a cluster stay out."""
+
+    metricName = Setting(choice(*agreement.NAMES), "the measure: " + ", ".join(agreement.NAMES), "ari")
+    labelCol = Setting(TEXT, "the column of known classes", "label")
+    predictionCol = Setting(TEXT, "the column of cluster ids; -1 is noise", "prediction")
+    weightCol = Setting(TEXT, "row weights")
+
+    def isLargerBetter(self) -> bool:
+        return True
+
+    def _evaluate(self, dataset: DataFrame) -> float:
+        table, real, _ = contingency(dataset, *map(self._value, ("labelCol", "predictionCol", "weightCol")))
+        value = agreement.agreement(self._value("metricName"), table, real)
+        if math.isnan(value):
+            raise InputError("ari counts pairs of rows, so weightCol must hold whole numbers. Round it, or use nmi.")
+        return value

@@ -1,0 +1,109 @@
+"""What the estimators that run the loop share: from params to a recipe, and from its fit to a model."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fuzzyspark.core.encoding import Encoding
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.fit import CMeans, Fit, fit_all
+from fuzzyspark.core.record import Array
+from fuzzyspark.core.rows import Rows
+from fuzzyspark.core.scorer import Scorer
+from fuzzyspark.core.screening import Faults, Features, describe
+from fuzzyspark.core.starts import ESTIMATING
+from fuzzyspark.engine.dataset import Dataset
+from fuzzyspark.ml.estimator import ClusteringEstimator
+from fuzzyspark.ml.model import ClusteringModel
+from fuzzyspark.ml.params import IterationParams
+
+MAX_SUMS_BYTES = 2**28
+
+
+class IterativeEstimator(IterationParams, ClusteringEstimator):
+    """A subclass names its model class and turns its params into a recipe."""
+
+    def _recipe(self, data: Dataset, **shared: Any) -> CMeans:
+        raise NotImplementedError
+
+    @classmethod
+    def _fit_all(cls, estimators: Sequence[Any], data: Dataset, sweep: bool = False) -> list[ClusteringModel]:
+        fits = fit_all([estimator._recipe_for(data) for estimator in estimators], data, one_m=sweep)
+        return [estimator._model_from(fit, data) for estimator, fit in zip(estimators, fits, strict=True)]
+
+    def _k(self) -> int:
+        """The number of clusters; if the start estimates it, the least."""
+        centers = self._value("initialCenters")
+        return len(centers) if centers and not self.isSet("k") else self._value("k")
+
+    def _estimates_k(self) -> bool:
+        return self._value("initMode") in ESTIMATING and not self.isSet("k")
+
+    def _per_cluster(self, name: str) -> Array | None:
+        """A param that has a value for each cluster."""
+        values = self._value(name)
+        if values and (self._estimates_k() or len(values) != self._k()):
+            raise InputError(f"{name} has {len(values)} values, but needs one for each cluster. Set k to match.")
+        return np.array(values) if values else None
+
+    def _check_sums(self, cells: int, remedy: str) -> None:
+        if 8 * cells > MAX_SUMS_BYTES:
+            raise InputError(
+                f"The sums for k={self._k()} would take {8 * cells / 2**20:,.0f} MB, and the limit is "
+                f"{MAX_SUMS_BYTES >> 20} MB. Lower k, use fewer features, or {remedy}."
+            )
+
+    def _check(self, features: Features) -> None:
+        """Refuse params that do not fit these features or each other. Runs before any pass."""
+        if centers := self._value("initialCenters"):
+            if (len(centers), len(centers[0])) != (self._k(), len(features.names)):
+                raise InputError(
+                    f"initialCenters has {len(centers)} rows of {len(centers[0])} values, but k={self._k()} and "
+                    f"there are {len(features.names)} features. Give one row for each cluster."
+                )
+            if self._value("initMode") != "search":
+                raise InputError("Both initMode and initialCenters say how to start. Set only one.")
+
+    def _initial_centers(self, encoding: Encoding) -> Array | None:
+        if not self._value("initialCenters"):
+            return None
+        faults: Faults = Counter()
+        raw = encoding.raw(self._value("initialCenters"), "initialCenters")
+        x, bad = encoding.features.screen(raw, False, faults)
+        if bad.any():
+            raise InputError(f"initialCenters cannot be used: {describe(faults)}.")
+        centers = encoding.encode(x)
+        if len(Rows.of(centers).merged()) < len(centers):
+            raise InputError("initialCenters has duplicate rows, which would never separate. Give distinct centers.")
+        return centers
+
+    def _recipe_for(self, data: Dataset) -> CMeans:
+        return self._recipe(
+            data,
+            k=None if self._estimates_k() else self._k(),
+            init=self._value("initMode") or "search",
+            centers=self._initial_centers(data.encoding),
+            seed=self._input().seed,
+            tol=self._value("tol"),
+            max_passes=self._value("maxIter"),
+        )
+
+    def _model_from(self, fit: Fit, data: Dataset) -> ClusteringModel:
+        summary = {
+            "k": fit.model.k,
+            "trainingCost": fit.cost,
+            "clusterSizes": fit.sizes.tolist(),
+            "numPasses": fit.passes,
+            "converged": bool(fit.converged),
+            **fit.values,
+            "warnings": fit.warnings,
+        }
+        if weights := summary.get("featureWeights"):
+            features = data.encoding.features
+            by_position = dict(zip(features.numeric + features.categorical, weights, strict=True))
+            summary["featureWeights"] = {name: by_position[j] for j, name in enumerate(features.names)}
+        return self._fitted_model(Scorer(data.encoding, fit.model), summary)
