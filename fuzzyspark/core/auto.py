@@ -18,7 +18,9 @@ from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows, Source
 from fuzzyspark.core.rules import Hard
 from fuzzyspark.core.search import group_means
-from fuzzyspark.core.starts import find_starts
+from fuzzyspark.core.starts import find_starts, improved
+
+_BORROWED = 10.0  # observations
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +41,8 @@ class AutoCMeans(CMeans):
         counts = rows.w if source.whole else np.ones(len(rows))
         first = find_starts(rows, space.view, min(2, self.max_k, len(rows)), "minmax", rng)[0]
         model = self._grown(Clusters(space.geometry.at(first), Hard()), rows, counts, rng)
+        if not self.threshold:  # in many dimensions, growth from rows leaves some groups sharing a center
+            model = _lloyd(model.at(improved(model.centers, rows, space.view, rng)), rows, 1)
         discrete = self.metric.edges or all(len(np.unique(column)) <= 2 for column in rows.x.T)
         if discrete and not self.threshold:
             model = self._best_level(model, rows, space)
@@ -162,10 +166,17 @@ class _Part:
         if not v.any():
             return 0.0
         chance = spread = 0.0
-        for part in (self, other):
-            freedom = part.whole.weight * max(part.count - 1, 1.0)
-            chance += part.whole.trace / freedom
-            spread += np.sqrt(max(v @ part.along.scatter @ v, 0.0) / (v @ v) * part.count / freedom)
+        # Each part's squared deviations, in all directions and along v, as if each observation weighed 1.
+        own = [
+            np.array([p.whole.trace, v @ p.along.scatter @ v / (v @ v)]) * p.count / p.whole.weight
+            for p in (self, other)
+        ]
+        pooled = (own[0] + own[1]) / max(self.count + other.count - 2, 1.0)
+        for part, squares in zip((self, other), own, strict=True):
+            # A few rows cut from a tail look tighter than they are, so they borrow from the pair.
+            total, along = (squares + _BORROWED * pooled) / (max(part.count - 1, 0.0) + _BORROWED)
+            chance += total / part.count
+            spread += np.sqrt(max(along, 0.0))
         return float(np.sqrt(max(0.0, v @ v - 2 * chance)) / spread) if spread else np.inf
 
 

@@ -99,8 +99,8 @@ def _read(model: Clusters, worst: bool, rows: Rows) -> Reading:
         sums = model.tile_sums(tile, d, assignment)
         if model.rule.hard:
             return sums | {"sizes": sums["pull"]}
-        sizes = np.bincount(model.rule.winners(d) + 1, tile.w, model.k + 1)
-        return sums | {"sizes": sizes[1:], "noise_size": sizes[0]}
+        own = model.rule.one_hot(d)
+        return sums | {"sizes": own @ tile.w, "noise_size": (1 - own.sum(axis=0)) @ tile.w if model.rule.noise else 0.0}
 
     sums = reduce(add, map(sums_of, rows.tiles(model.geometry.tile)))
     return _with_worst(sums, rows, np.concatenate(losses) * rows.w) if worst else Reading(sums)

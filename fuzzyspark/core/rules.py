@@ -65,6 +65,11 @@ class Rule(Record):
         winners[winners == len(d)] = -1
         return winners
 
+    def one_hot(self, d: Array) -> Array:
+        """The same as a one for each row (k, n); a noise row has none."""
+        values = self._handicapped(self._with_noise(d))
+        return _first_least(values, values.min(axis=0))[: len(d)]
+
     def _handicapped(self, d: Array) -> Array:
         """Values that are least where the membership is largest."""
         return d

@@ -73,10 +73,18 @@ class ShapedCMeans(CMeans):
                 models.append(start.update((yield Query(partial(_guided_sums, start, guide)))))
             else:
                 models.append(_adopt(start, guide, plan.rows))
-        return self.with_noise(self.screened(models, plan), plan)
+        return self.with_noise(self._screened(models, plan), plan)
 
-    def screened(self, models: list[Clusters], plan: Plan) -> list[Clusters]:
-        return models
+    def _screened(self, models: list[Clusters], plan: Plan) -> list[Clusters]:
+        """The start that does best on a few rows. Shaped steps are too costly to follow both."""
+        if len(models) == 1 or self.cautious(plan) or not self.max_passes:
+            return models
+        few = plan.few(self.seed)
+        ends = [settle(model, few, max(self.tol, 1e-3), 40 if few is not plan.rows else 200)[0] for model in models]
+        return leaders([end for end in ends if self.sound(end)] or ends, plan.rows, 0.0)
+
+    def sound(self, model: Clusters) -> bool:
+        return True
 
     def _whitened(self, plan: Plan) -> list[Clusters]:
         """A start found with the data's own shape taken out. Round clusters cut across long parallel ones."""
@@ -156,13 +164,8 @@ class Mixture(ShapedCMeans):
         geometry = Gaussian(warm.centers, covariances, used, str(self.covariance), ridge)
         return Clusters(geometry, Entropy(2.0, np.full(warm.k, 1 / warm.k)))
 
-    def screened(self, models: list[Clusters], plan: Plan) -> list[Clusters]:
-        """Without starts that end in a collapsed component, which would win on likelihood for nothing."""
-        if len(models) == 1 or self.cautious(plan) or not self.max_passes:
-            return models
-        few = plan.few(self.seed)
-        ends = [settle(model, few, max(self.tol, 1e-3), 50)[0] for model in models]
-        return [end for end in ends if not _collapsed(end)] or ends
+    def sound(self, model: Clusters) -> bool:
+        return not _collapsed(model)  # which would win on likelihood for nothing
 
     def report(self, outcome: Outcome, plan: Plan) -> tuple[dict[str, Any], list[str]]:
         values, warnings = super().report(outcome, plan)

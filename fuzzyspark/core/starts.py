@@ -61,12 +61,22 @@ def rival_start(
     seen = {row.tobytes() for row in sample.x[cost >= misfit.min() * (1 - 1e-9)]}
     worst = worst[np.array([row.tobytes() not in seen for row in worst.x])]
     rows = Rows.join([thin(sample, search_size(model.k), rng, cost), worst])
-    view = Rows.of(space.mapped(rows.x), rows.w)
-    centers = _unmapped(breathe(view, space.mapped(model.centers), rng), view, rows, space)
+    centers = _breathed(model.centers, rows, space, rng)
     rows = Rows.join([sample, worst])
     if hard.at(centers).sums(rows)["cost"] < hard.sums(rows)["cost"] and not _same(hard, centers, rows):
         return centers, rows
     return None
+
+
+def improved(centers: Array, sample: Rows, space: Euclidean, rng: np.random.Generator) -> Array:
+    """As many centers, after the default search has gone on from them."""
+    cost = Clusters(space.at(centers), Hard()).closest(sample.x)[1]
+    return _breathed(centers, thin(sample, search_size(len(centers)), rng, cost), space, rng)
+
+
+def _breathed(centers: Array, rows: Rows, space: Euclidean, rng: np.random.Generator) -> Array:
+    view = Rows.of(space.mapped(rows.x), rows.w)
+    return _unmapped(breathe(view, space.mapped(centers), rng), view, rows, space)
 
 
 def shortlist(models: list[Clusters], sample: Rows, whole: bool, tol: float, seed: int) -> list[Clusters]:
@@ -76,7 +86,7 @@ def shortlist(models: list[Clusters], sample: Rows, whole: bool, tol: float, see
         models = [settle(model, few, max(tol, 1e-3), 100)[0] for model in _distinct(models, few)]
         models = leaders(_distinct(models, few), sample, 0.0 if few is sample else 0.01)
     # A sample's own error is about 1e-2 of a radius. A whole table, if small, can afford every digit.
-    fine = tol * np.clip(sample.x.size * models[0].k / 1e7, 1e-4, 0.5) if whole else max(tol, 2e-3)
+    fine = tol * np.clip(sample.x.size * models[0].k / 1e7, 1e-4, 0.5) if whole else max(tol, 4e-3)
     models = [settle(model, sample, fine, 5000 if whole else 200)[0] for model in models]
     return leaders(_distinct(models, sample), sample, 0.0 if whole else 0.002)
 

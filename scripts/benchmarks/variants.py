@@ -53,14 +53,14 @@ def mixture(bench: Bench) -> None:
     data = bench.blobs("overlapping")
     ours(fs.FuzzyCMeans, data)()
     contenders = {
-        "MLlib, stopped at 10 iterations": lambda: mllib.GaussianMixture(k=10, maxIter=10, seed=bench.seed).fit(
-            data.vectors
-        ),
+        "MLlib, stopped at 20 of its 100 iterations": lambda: mllib.GaussianMixture(
+            k=10, maxIter=20, seed=bench.seed
+        ).fit(data.vectors),
         "GaussianMixture": ours(fs.GaussianMixture, data),
     }
     bench.race(
         f"Mixtures, {bench.rows:,} x 16 overlapping blobs, k = 10",
         contenders,
         lambda model: f"log likelihood {model.summary.logLikelihood:,.0f}",
-        once=("MLlib, stopped at 10 iterations",),
+        once=("MLlib, stopped at 20 of its 100 iterations",),
     )

@@ -150,5 +150,5 @@ def test_auto_k_means_on_categories(k):
 
 def test_auto_k_means_with_a_threshold():
     x = blobs([[8 * i, 0] for i in range(5)], 200)[0]
-    assert [fit(AutoCMeans(k=None, threshold=reach), x).model.k for reach in (3.5, 5, 6, 100)] == [5, 5, 5, 1]
+    assert [fit(AutoCMeans(k=None, threshold=reach), x).model.k for reach in (3, 4, 5, 100)] == [5, 5, 5, 1]
     assert fit(AutoCMeans(k=None, threshold=1.5), IRIS).model.k == 3

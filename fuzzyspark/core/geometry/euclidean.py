@@ -23,11 +23,16 @@ def squared_lengths(x: Array) -> Array:
 
 
 def squared_distances(centers: Array, x: Array, lengths: Array | None = None) -> Array:
-    """|x - v|^2 (k, n) by one matrix product, with the entries that it cancels taken again directly."""
+    """|x - v|^2 (k, n), by one matrix product."""
     lengths = squared_lengths(x) if lengths is None else lengths
     d = (-2 * centers) @ x.T
     d += squared_lengths(centers)[:, None]
     d += lengths
+    return mended(d, centers, x, lengths)
+
+
+def mended(d: Array, centers: Array, x: Array, lengths: Array) -> Array:
+    """`d`, from the expanded square, with the entries that it cancels taken again directly."""
     doubt = lengths * _CANCELLED
     close = np.flatnonzero(d.min(axis=0) <= doubt)
     if len(close):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyspark.core.geometry.euclidean import Euclidean, squared_distances, squared_lengths
+from fuzzyspark.core.geometry.euclidean import Euclidean, mended, squared_lengths
 from fuzzyspark.core.model import Clusters
 from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows, Sums, add
@@ -18,20 +18,23 @@ SECOND_PASS = frozenset({"to_mean", "core", "to_means", "squared"})
 
 
 class Tile:
-    """Rows in the space where the indices are taken. Models with one fixed norm share it, and its products."""
+    """Rows in the space where the indices are taken. All subjects share it, and its products."""
 
     def __init__(self, z: Array) -> None:
         self.z, self.lengths = z, squared_lengths(z)
+        self.basis = np.empty((z.shape[1] + 2, len(z)))
+        self.basis[0], self.basis[1:-1], self.basis[-1] = 1.0, z.T, self.lengths
 
     def distances(self, centers: Array) -> Array:
-        return squared_distances(centers, self.z, self.lengths)
+        terms = np.column_stack([squared_lengths(centers), -2 * centers, np.ones(len(centers))])
+        return mended(terms @ self.basis, centers, self.z, self.lengths)
 
     @cached_property
     def products(self) -> Array:
         """For each row 1, z, and the upper triangle of z z^T: (terms, n). One product then serves all clusters."""
         n, p = self.z.shape
         terms = np.empty((1 + p + p * (p + 1) // 2, n))
-        terms[0], terms[1 : p + 1], at = 1.0, self.z.T, p + 1
+        terms[: p + 1], at = self.basis[:-1], p + 1
         for j in range(p):
             np.multiply(terms[1 + j : p + 1], terms[1 + j], out=terms[at : at + p - j])
             at += p - j
@@ -39,7 +42,7 @@ class Tile:
 
     @cached_property
     def squares(self) -> Array:
-        return np.vstack([np.ones(len(self.z)), self.z.T, self.z.T**2])
+        return np.vstack([self.basis[:-1], self.basis[1:-1] ** 2])
 
 
 class View(NamedTuple):
@@ -70,17 +73,17 @@ class Subject:
         return self.space.mapped(self.space.centers)
 
     def view(self, rows: Rows, tile: Tile) -> View:
-        d, ids = tile.distances(self.centers), np.arange(len(self.centers))[:, None]
+        d = tile.distances(self.centers)
         if self.model is None:
             assert self.labeller is not None
-            own = (self.labeller(rows) == ids).astype(float)
+            own = (self.labeller(rows) == np.arange(len(d))[:, None]).astype(float)
             return View(d, own, own, rows.w * own.sum(axis=0), own, None)
         geometry, rule = self.model.geometry, self.model.rule
         native = d if isinstance(geometry, Euclidean) else geometry.dissimilarity(rows.x)
         u, pulls, loss, _ = rule.assign(native, rows.labels[:, :0])
         if rule.hard:
             return View(d, u, u, rows.w, u, loss)
-        own, w = (rule.winners(native) == ids).astype(float), rows.w
+        own, w = rule.one_hot(native), rows.w
         if not rule.normalised:
             total = u.sum(axis=0)
             u, w = u / np.where(total > 0, total, 1.0), w * np.minimum(total, 1.0)
@@ -98,47 +101,54 @@ class Anchors(NamedTuple):
 
 
 def first_pass(subjects: Sequence[Subject], needs: frozenset[str], rows: Rows) -> list[Sums]:
-    return reduce(add, ([_first(*found, needs) for found in views] for views in _views(subjects, needs, rows)))
+    """Sums for each of `subjects`, which have one fixed norm."""
+
+    def of(part: Rows, tile: Tile) -> list[Sums]:
+        found, weighted = [], np.empty((edges[-1], len(part)))
+        for subject, uw in zip(subjects, np.split(weighted, edges[:-1]), strict=True):
+            view = subject.view(part, tile)
+            found.append(_first(subject, part, tile, view, np.multiply(view.u, view.w, out=uw), needs))
+        if "moments" in needs:
+            moments = weighted @ (tile.products if "covariance" in needs else tile.squares).T
+            for sums, own in zip(found, np.split(moments, edges[:-1]), strict=True):
+                sums["moments"] = own
+        return found
+
+    edges = np.cumsum([len(subject.centers) for subject in subjects])
+    return _over_tiles(of, subjects, needs, rows)
 
 
 def second_pass(
     subjects: Sequence[Subject], anchors: Sequence[Anchors], needs: frozenset[str], rows: Rows
 ) -> list[Sums]:
-    return reduce(
-        add,
-        (
-            [_second(*found, a, needs) for found, a in zip(views, anchors, strict=True)]
-            for views in _views(subjects, needs, rows)
-        ),
-    )
+    def of(part: Rows, tile: Tile) -> list[Sums]:
+        inside = iter(np.split(np.vstack(forms) @ tile.products < 1, edges) if forms else [])
+        return [
+            _second(subject, part, tile, found, None if found.quadrics is None else next(inside), needs)
+            for subject, found in zip(subjects, anchors, strict=True)
+        ]
+
+    forms = [found.quadrics for found in anchors if found.quadrics is not None]
+    edges = np.cumsum([len(form) for form in forms])
+    return _over_tiles(of, subjects, needs, rows)
 
 
-def _views(
-    subjects: Sequence[Subject], needs: frozenset[str], rows: Rows
-) -> Iterator[Iterator[tuple[Subject, Rows, Tile, View]]]:
-    def of(part: Rows) -> Iterator[tuple[Subject, Rows, Tile, View]]:
-        tiles: dict[int, Tile] = {}
-        for subject in subjects:
-            if (key := id(subject.space.norm)) not in tiles:
-                tiles[key] = Tile(subject.space.mapped(part.x))
-            yield subject, part, tiles[key], subject.view(part, tiles[key])
-
+def _over_tiles(
+    function: Callable[[Rows, Tile], list[Sums]], subjects: Sequence[Subject], needs: frozenset[str], rows: Rows
+) -> list[Sums]:
     size = min(subject.space.tile for subject in subjects)
     if "covariance" in needs:
-        size = min(size, max(8, 2**21 // rows.x.shape[1] ** 2))
-    return map(of, rows.tiles(size))
+        size = min(size, max(8, 2**19 // rows.x.shape[1] ** 2))
+    return reduce(add, (function(part, Tile(subjects[0].space.mapped(part.x))) for part in rows.tiles(size)))
 
 
-def _first(subject: Subject, rows: Rows, tile: Tile, view: View, needs: frozenset[str]) -> Sums:
+def _first(subject: Subject, rows: Rows, tile: Tile, view: View, uw: Array, needs: frozenset[str]) -> Sums:
     d, u, um, w, own, loss = view
-    uw, own_d = u * w, np.einsum("ij,ij->j", own, d)
+    own_d = np.einsum("ij,ij->j", own, d)
     held = own * rows.w
     sums = {"all": rows.w.sum(), "loss": 0.0 if loss is None else loss @ rows.w}
-    sums |= {"n": held.sum(axis=1), "t": held @ tile.z, "r": held @ own_d}
-    if "covariance" in needs:
-        sums["moments"] = uw @ tile.products.T
-    elif "moments" in needs:
-        sums["moments"] = uw @ tile.squares.T
+    totals = held @ tile.basis.T
+    sums |= {"n": totals[:, 0], "t": totals[:, 1:-1], "r": held @ own_d}
     if "moments" in needs:
         pulled = um * w
         sums |= {"M": pulled.sum(axis=1), "J": np.einsum("ij,ij->i", pulled, d), "Q": np.vdot(uw, u)}
@@ -163,21 +173,24 @@ def _overlaps(u: Array, w: Array, hard: bool) -> Sums:
     return {"I1": first, "I2": second, "X1": top @ w, "X2": top**2 @ w}
 
 
-def _second(subject: Subject, rows: Rows, tile: Tile, view: View, anchors: Anchors, needs: frozenset[str]) -> Sums:
+def _second(
+    subject: Subject, rows: Rows, tile: Tile, anchors: Anchors, inside: Array | None, needs: frozenset[str]
+) -> Sums:
+    view = subject.view(rows, tile)
     own, sums = view.own, {}
     d = tile.distances(np.vstack([anchors.means, anchors.mean]))
     sums["to_mean"], d = np.sqrt(d[-1]) @ view.w, d[:-1]
     own_d = np.einsum("ij,ij->j", own, d)
     sums["to_means"] = own @ (np.sqrt(own_d) * rows.w)
-    if "core" in needs and anchors.quadrics is not None:
-        sums["core"] = (view.u * (anchors.quadrics @ tile.products < 1)) @ view.w
+    if inside is not None:
+        sums["core"] = (view.u * inside) @ view.w
     if "squared" in needs:
         n = anchors.sizes
         within = np.divide(anchors.scatters, n, out=np.full(len(n), 1e300), where=n > 0)
         d += within[:, None]
         b = _least_other(d, own)
         a = (own_d + np.where(n > 0, within, 0) @ own) * (np.divide(n, n - 1, out=np.zeros(len(n)), where=n > 1) @ own)
-        sums["squared"] = _silhouette(np.where((n <= 1) @ own > 0, b, a), b, view, subject.hard)
+        sums["squared"] = _silhouette(np.where((n <= 1).astype(float) @ own > 0, b, a), b, view, subject.hard)
     return sums
 
 

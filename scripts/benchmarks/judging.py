@@ -1,0 +1,38 @@
+"""Choosing k and judging a model, against MLlib's loop of `KMeans` and `ClusteringEvaluator`."""
+
+from __future__ import annotations
+
+from pyspark.ml import clustering as mllib
+from pyspark.ml.evaluation import ClusteringEvaluator
+
+import fuzzyspark as fs
+from benchmarks.cmeans import ours
+from benchmarks.harness import Bench
+
+
+def sweep(bench: Bench) -> None:
+    data = bench.blobs("separated")
+    for _ in range(2):
+        ours(fs.FuzzyCMeans, data)()
+
+    def loop() -> int:
+        models = {k: mllib.KMeans(k=k, seed=bench.seed).fit(data.vectors) for k in range(2, 11)}
+        return max(models, key=lambda k: ClusteringEvaluator().evaluate(models[k].transform(data.vectors)))
+
+    selector = fs.KSelector(estimator=fs.FuzzyCMeans(featuresCols=data.columns))
+    contenders = {
+        "one FuzzyCMeans fit": lambda: ours(fs.FuzzyCMeans, data)().summary.k,
+        "KSelector, all indices": lambda: selector.fit(data.df).bestK,
+        "MLlib's loop": loop,
+    }
+    bench.race(f"k = 2..10, {bench.rows:,} x 16, 10 blobs", contenders, lambda k: f"k = {k}", once=("MLlib's loop",))
+
+
+def evaluate(bench: Bench) -> None:
+    data = bench.blobs("separated")
+    theirs, model = mllib.KMeans(k=10, seed=bench.seed).fit(data.vectors.limit(20_000)), ours(fs.FuzzyCMeans, data)()
+    contenders = {
+        "MLlib's silhouette": lambda: [ClusteringEvaluator().evaluate(theirs.transform(data.vectors))],
+        "evaluate": lambda: model.evaluate(data.df),
+    }
+    bench.race(f"Judging, {bench.rows:,} x 16, k = 10", contenders, lambda found: f"{len(found)} indices")
