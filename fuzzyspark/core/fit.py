@@ -15,7 +15,7 @@ from fuzzyspark.core.fuzzifier import alike, choose_m, collapse_bound, merges
 from fuzzyspark.core.geometry.euclidean import Euclidean
 from fuzzyspark.core.loop import Outcome, converge, reseat, settle
 from fuzzyspark.core.metric import Metric, Space
-from fuzzyspark.core.model import Clusters
+from fuzzyspark.core.model import Clusters, Labelling
 from fuzzyspark.core.passes import Steps
 from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows, Source
@@ -27,7 +27,7 @@ from fuzzyspark.core.starts import find_starts, rival_start, shortlist
 
 @dataclass(frozen=True)
 class Fit:
-    model: Clusters
+    model: Labelling
     cost: float
     sizes: Array
     passes: int
@@ -77,11 +77,7 @@ class CMeans:
     def plan(self, source: Source, space: Space) -> Plan:
         rows, rng = source.sample, np.random.default_rng(self.seed)
         distinct = len(rows if not rows.labels.size and space.view.norm is None else _distinct(rows, space.view))
-        if self.k and distinct < self.k:
-            raise InputError(
-                f"k={self.k} needs at least {self.k} distinct rows, but there are only {distinct} distinct rows. "
-                "Lower k."
-            )
+        check_distinct(self.k, distinct)
         if self.noise:
             k = self.k or len(find_starts(rows, space.view, None, self.init, rng)[0])
             rows = noise.inliers(rows, space.view, k, self.centers, rng)
@@ -199,6 +195,13 @@ class CMeans:
         elif empty := np.flatnonzero(sums["sizes"] == 0).tolist():
             found.append(f"Clusters {listed(empty)} win no row. Lower k, or try another start.")
         return values, found
+
+
+def check_distinct(k: int | None, distinct: int) -> None:
+    if k and distinct < k:
+        raise InputError(
+            f"k={k} needs at least {k} distinct rows, but there are only {distinct} distinct rows. Lower k."
+        )
 
 
 def _distinct(rows: Rows, view: Euclidean) -> Rows:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -12,11 +13,36 @@ from fuzzyspark.core.errors import InvalidModel
 from fuzzyspark.core.geometry.base import Geometry, mean_of
 from fuzzyspark.core.record import Array, Record
 from fuzzyspark.core.rows import Rows, Sums, add
-from fuzzyspark.core.rules import Assignment, Rule
+from fuzzyspark.core.rules import Assignment, Rule, nearest
 
 
 @dataclass(frozen=True, eq=False)
-class Clusters(Record):
+class Labelling(Record):
+    """Whatever gives encoded rows their clusters."""
+
+    @property
+    def centers(self) -> Array:
+        raise NotImplementedError
+
+    @property
+    def k(self) -> int:
+        return len(self.centers)
+
+    @property
+    def tile(self) -> int:
+        """Rows to label at once."""
+        raise NotImplementedError
+
+    def outputs(self, tile: Rows, wanted: Sequence[str]) -> dict[str, Array]:
+        """The `prediction` of each row, and at least the other outputs that are `wanted`."""
+        raise NotImplementedError
+
+    def predictions(self, rows: Rows) -> Array:
+        return np.concatenate([self.outputs(tile, ())["prediction"] for tile in rows.tiles(self.tile)])
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters(Labelling):
     geometry: Geometry
     rule: Rule
 
@@ -25,8 +51,8 @@ class Clusters(Record):
         return self.geometry.centers
 
     @property
-    def k(self) -> int:
-        return len(self.centers)
+    def tile(self) -> int:
+        return self.geometry.tile
 
     def at(self, centers: Array) -> Clusters:
         return Clusters(self.geometry.at(centers), self.rule)
@@ -59,6 +85,22 @@ class Clusters(Record):
         if (sums["pull"] < 0).any():
             raise InvalidModel("a cluster has negative weight")
         return Clusters(self.geometry.update(sums), self.rule.update(sums))
+
+    def outputs(self, tile: Rows, wanted: Sequence[str]) -> dict[str, Array]:
+        geometry, rule = self.geometry, self.rule
+        d = geometry.dissimilarity(tile.x)
+        winners = rule.winners(d)
+        found: dict[str, Array] = {"prediction": winners.astype(np.int32)}
+        if "distance" in wanted:
+            own = np.where(winners < 0, nearest(d), winners) if rule.noise else winners
+            found["distance"] = geometry.distance(d[own, np.arange(len(tile))], own)
+        if set(wanted) - found.keys():
+            memberships, _, loss, typicalities = rule.assign(d, tile.labels)
+            found["logDensity"] = loss / -2  # of a mixture
+            if typicalities is not None:
+                found["typicality"] = typicalities.T
+            found |= {"membership": np.ascontiguousarray(memberships.T), "confidence": memberships.max(axis=0)}
+        return found
 
     def closest(self, x: Array) -> tuple[Array, Array]:
         """Each row's cluster by dissimilarity alone, and that dissimilarity."""

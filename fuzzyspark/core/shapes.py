@@ -59,7 +59,7 @@ class ShapedCMeans(CMeans):
         if super().merges(plan, m):
             return True
         few, warm = plan.few(self.seed), self.start(plan, plan.starts[0], Hard())
-        return bool(self.covariance) and merges(replace(_adopt(self.blank(warm, plan), warm, few), rule=Power(m)), few)
+        return bool(self.covariance) and merges(replace(adopt(self.blank(warm, plan), warm, few), rule=Power(m)), few)
 
     def candidates(self, plan: Plan) -> Steps[list[Clusters]]:
         models = [self.start(plan, centers) for centers in plan.starts]
@@ -72,7 +72,7 @@ class ShapedCMeans(CMeans):
             if self.cautious(plan) and not self.noise:
                 models.append(start.update((yield Query(partial(_guided_sums, start, guide)))))
             else:
-                models.append(_adopt(start, guide, plan.rows))
+                models.append(adopt(start, guide, plan.rows))
         return self.with_noise(self._screened(models, plan), plan)
 
     def _screened(self, models: list[Clusters], plan: Plan) -> list[Clusters]:
@@ -99,7 +99,7 @@ class ShapedCMeans(CMeans):
         return leaders(found, few, 0.0)
 
     def restarted(self, model: Clusters, centers: Array, rows: Rows) -> Clusters:
-        return _adopt(model.at(centers), Clusters(Euclidean(centers), Hard()), rows)
+        return adopt(model.at(centers), Clusters(Euclidean(centers), Hard()), rows)
 
 
 def _guided_sums(model: Clusters, guide: Clusters, rows: Rows) -> Sums:
@@ -107,7 +107,8 @@ def _guided_sums(model: Clusters, guide: Clusters, rows: Rows) -> Sums:
     return reduce(add, (model.tile_sums(tile, *guide.assign(tile)) for tile in rows.tiles(model.geometry.tile)))
 
 
-def _adopt(model: Clusters, guide: Clusters, rows: Rows) -> Clusters:
+def adopt(model: Clusters, guide: Clusters, rows: Rows) -> Clusters:
+    """`model`, updated once under the memberships of `guide`."""
     return model.update(_guided_sums(model, guide, rows))
 
 

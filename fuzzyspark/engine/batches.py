@@ -64,12 +64,14 @@ class FeatureBatches:
 
 
 def with_nulls(values: Array, bad: Array) -> pa.Array:
-    """A column with `values` (one each, or a list each) for the usable rows and null for the `bad` ones."""
+    """A column with `values` (one each, or a list each) for the usable rows and null for the `bad` ones and NaN."""
     if values.ndim == 1:
-        column = pa.array(values)
+        column = pa.array(values, from_pandas=True)
     else:
         offsets = np.arange(len(values) + 1, dtype=np.int32) * values.shape[1]
-        column = pa.ListArray.from_arrays(offsets, values.ravel())
+        column = pa.ListArray.from_arrays(
+            offsets, values.ravel(), mask=pa.array(np.isnan(values[:, 0])) if np.isnan(values[:, 0]).any() else None
+        )
     return column.take(pa.array(np.cumsum(~bad) - 1, mask=bad)) if bad.any() else column
 
 

@@ -22,6 +22,7 @@ _TYPES = {
     "prediction": "int",
     "membership": "array<double>",
     "typicality": "array<double>",
+    "covered": "boolean",
 }  # the other outputs are doubles
 _SCORES = "_fuzzyspark_scores"
 

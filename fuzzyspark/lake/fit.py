@@ -63,8 +63,9 @@ def run(options: Namespace) -> None:
                     written = table.with_gaps(spark.read.parquet(literal(assignments)), label)
                     metrics[summary["k"]] |= results.agreement_figures(model, written, label)
                 model.save(str(staging / "model"))
-                results.write_table(centers, staging / "centers")
-                results.write_table(results.metrics_table(metrics), staging / "metrics")
+                tables = {"centers": centers, "metrics": results.metrics_table(metrics), **model._tables()}
+                for name, small in tables.items():
+                    results.write_table(small, staging / name)
             facts |= {"features": features, "summary": summary, "rows": results.row_counts(data.report)}
             results.write_record(spark, options, facts | {"warnings": notes, "seconds": progress.seconds}, staging)
         for note in notes:
@@ -96,6 +97,13 @@ def _bind(
 ) -> tuple[DataFrame, list[str]]:
     """Point the estimator at the columns that the options match; returns the table and the features."""
     columns = table.df.columns
+    if members := estimator._value("memberCols"):
+        if options.features:
+            raise InputError("--features does not apply with --member-cols. Leave it out.")
+        members, weight = select(members, columns, "--member-cols"), estimator._value("weightCol")
+        weight = weight and select_one(weight, columns, "--weight-col")
+        estimator.setParams(memberCols=members, weightCol=weight)
+        return table.typed([weight] if weight else [], members), members
     if not options.features:
         usable = listed(table.numeric_columns(), 60) or "none"
         raise InputError(f"--features is required. The columns that would serve are: {usable}.")
@@ -128,8 +136,8 @@ def _bind(
 
 
 def _name_outputs(estimator: ClusteringEstimator, df: DataFrame, progress: Progress) -> None:
-    """Turn on confidence and distance. Tables often have columns of those names, and those come first."""
-    for output in ("confidence", "distance"):
+    """Turn on the optional outputs. Tables often have columns of those names, and those come first."""
+    for output in ("confidence", "distance", "covered"):
         if estimator.hasParam(f"{output}Col") and not estimator.isSet(f"{output}Col"):
             name = output
             while name in map(str.lower, df.columns):

@@ -25,10 +25,16 @@ ALGORITHMS: dict[str, type[ClusteringEstimator]] = {
     "pcm": api.PossibilisticCMeans,
     "pfcm": api.PossibilisticFuzzyCMeans,
     "gmm": api.GaussianMixture,
+    "ensemble": api.ClusterEnsemble,
 }
 
 # A scheduled job should label what it can, and its readers want to know how sure each label is.
-JOB_DEFAULTS = {"handleInvalid": "keep", "confidenceCol": "confidence", "distanceCol": "distance"}
+JOB_DEFAULTS = {
+    "handleInvalid": "keep",
+    "confidenceCol": "confidence",
+    "distanceCol": "distance",
+    "coveredCol": "covered",
+}
 
 SETTINGS: dict[str, Setting] = {
     name: setting
@@ -61,7 +67,7 @@ def share(text: str) -> float:
 
 def _json(text: str) -> Any:
     try:
-        return json.loads(text if text.lstrip()[:1] in "[{" else f"[{text}]")
+        return json.loads(text if text.lstrip()[:1] in "[{" else f"[{text.replace('..', ',')}]")
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not JSON, such as [[0, 1], [10, 1]]") from None
 
@@ -137,10 +143,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     )
     add("--algorithm", choices=ALGORITHMS, default="fcm", help="default: fcm")
     for name, setting in SETTINGS.items():
-        users = [key for key, estimator in ALGORITHMS.items() if name in estimator.settings()]
-        default = JOB_DEFAULTS.get(name, setting.default)
-        notes = [f"default: {default}"] * (default not in (None, "")) + [", ".join(users)] * (users != [*ALGORITHMS])
-        text = in_job_terms(setting.doc) + (f" ({'; '.join(notes)})" if notes else "")
+        text = _help(name)
         shape = setting.kind.shape
         how: dict[str, Any] = {"type": _READERS[shape], "metavar": shape.upper(), "default": argparse.SUPPRESS}
         if name == "k":
@@ -149,6 +152,17 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
             how |= {"nargs": "?", "const": True}
         add(flag(name), dest=name, help=text, **how)
     _add_spark(parser)
+
+
+def _help(name: str) -> str:
+    """A param's meaning and default, for each group of algorithms in which it means one thing."""
+    users: dict[str, list[str]] = {}
+    for key, estimator in ALGORITHMS.items():
+        if setting := estimator.settings().get(name):
+            default = JOB_DEFAULTS.get(name, setting.default)
+            text = in_job_terms(setting.doc) + f" (default: {default})" * (default not in (None, ""))
+            users.setdefault(text.replace("%", "%%"), []).append(key)
+    return "; ".join(text if keys == [*ALGORITHMS] else f"[{', '.join(keys)}] {text}" for text, keys in users.items())
 
 
 def _add_evaluate(parser: argparse.ArgumentParser) -> None:

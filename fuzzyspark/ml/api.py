@@ -3,8 +3,10 @@
 from fuzzyspark.core.errors import ClusteringWarning, InputError
 from fuzzyspark.ml.auto import AutoKMeans, AutoKMeansModel
 from fuzzyspark.ml.cmeans import EntropyCMeans, EntropyCMeansModel, FuzzyCMeans, FuzzyCMeansModel, KMeans, KMeansModel
+from fuzzyspark.ml.ensemble import ClusterEnsemble, ClusterEnsembleModel
 from fuzzyspark.ml.evaluators import AgreementEvaluator, ValidityEvaluator
 from fuzzyspark.ml.model import ClusteringModel, ClusteringSummary
+from fuzzyspark.ml.params import Output
 from fuzzyspark.ml.selector import KSelector, KSelectorModel
 from fuzzyspark.ml.shaped import (
     GaussianMixture,
@@ -21,6 +23,8 @@ __all__ = [
     "AgreementEvaluator",
     "AutoKMeans",
     "AutoKMeansModel",
+    "ClusterEnsemble",
+    "ClusterEnsembleModel",
     "ClusteringModel",
     "ClusteringSummary",
     "ClusteringWarning",
@@ -37,6 +41,7 @@ __all__ = [
     "KMeansModel",
     "KSelector",
     "KSelectorModel",
+    "Output",
     "PossibilisticCMeans",
     "PossibilisticCMeansModel",
     "PossibilisticFuzzyCMeans",

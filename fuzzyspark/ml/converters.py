@@ -72,6 +72,16 @@ def each(kind: Kind, named: bool = False) -> Kind:
     return Kind("json", convert)
 
 
+def several(kind: Kind) -> Kind:
+    """One name of `kind`, or a list of them."""
+
+    def convert(value: Any) -> list[Any]:
+        _require(len(value) > 0, "at least one name")
+        return [kind.convert(item) for item in ([value] if isinstance(value, str) else value)]
+
+    return Kind("names", convert)
+
+
 def _names(value: Any) -> list[str]:
     _require(not isinstance(value, str), "a list of column names")
     names = TypeConverters.toListString(list(value))

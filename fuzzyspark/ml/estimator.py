@@ -12,6 +12,8 @@ from pyspark.ml import Estimator
 from pyspark.sql import DataFrame
 
 from fuzzyspark.core.errors import ClusteringWarning
+from fuzzyspark.core.fit import Fit
+from fuzzyspark.core.scorer import Scorer
 from fuzzyspark.core.screening import Features
 from fuzzyspark.engine.dataset import Dataset, ingest
 from fuzzyspark.engine.reading import Input
@@ -56,7 +58,20 @@ class ClusteringEstimator(TableParams, Saveable, Estimator):
     def _check(self, features: Features) -> None:
         """Refuse params that do not fit these features or each other. Runs before any pass."""
 
-    def _fitted_model(self, scorer: Any, summary: dict[str, Any]) -> ClusteringModel:
+    def _model_from(self, fit: Fit, data: Dataset) -> ClusteringModel:
+        summary = {
+            "k": fit.model.k,
+            "trainingCost": fit.cost,
+            "clusterSizes": fit.sizes.tolist(),
+            "numPasses": fit.passes,
+            "converged": bool(fit.converged),
+            **fit.values,
+            "warnings": fit.warnings,
+        }
+        if weights := summary.get("featureWeights"):
+            features = data.encoding.features
+            by_position = dict(zip(features.numeric + features.categorical, weights, strict=True))
+            summary["featureWeights"] = {name: by_position[j] for j, name in enumerate(features.names)}
         sizes = summary["clusterSizes"]
         if not self._value("weightCol") or all(size == round(size) for size in sizes):
             summary["clusterSizes"] = [round(size) for size in sizes]
@@ -64,7 +79,7 @@ class ClusteringEstimator(TableParams, Saveable, Estimator):
         model._setDefault(**{name: value for name, value in summary.items() if model.hasParam(name)})
         if not isinstance(self._source(), str):
             model.setParams(featuresCols=list(self._source()))
-        model._state = {"scorer": scorer, "summary": summary}
+        model._state = {"scorer": Scorer(data.encoding, fit.model), "summary": summary}
         return model
 
 

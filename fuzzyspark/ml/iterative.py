@@ -10,10 +10,9 @@ import numpy as np
 
 from fuzzyspark.core.encoding import Encoding
 from fuzzyspark.core.errors import InputError
-from fuzzyspark.core.fit import CMeans, Fit, fit_all
+from fuzzyspark.core.fit import CMeans, fit_all
 from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows
-from fuzzyspark.core.scorer import Scorer
 from fuzzyspark.core.screening import Faults, Features, describe
 from fuzzyspark.core.starts import ESTIMATING
 from fuzzyspark.engine.dataset import Dataset
@@ -91,19 +90,3 @@ class IterativeEstimator(IterationParams, ClusteringEstimator):
             tol=self._value("tol"),
             max_passes=self._value("maxIter"),
         )
-
-    def _model_from(self, fit: Fit, data: Dataset) -> ClusteringModel:
-        summary = {
-            "k": fit.model.k,
-            "trainingCost": fit.cost,
-            "clusterSizes": fit.sizes.tolist(),
-            "numPasses": fit.passes,
-            "converged": bool(fit.converged),
-            **fit.values,
-            "warnings": fit.warnings,
-        }
-        if weights := summary.get("featureWeights"):
-            features = data.encoding.features
-            by_position = dict(zip(features.numeric + features.categorical, weights, strict=True))
-            summary["featureWeights"] = {name: by_position[j] for j, name in enumerate(features.names)}
-        return self._fitted_model(Scorer(data.encoding, fit.model), summary)

@@ -13,9 +13,10 @@ from pyspark.ml import Model
 from pyspark.sql import DataFrame
 
 from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.model import Clusters
 from fuzzyspark.core.record import Array
 from fuzzyspark.core.scorer import Scorer
-from fuzzyspark.core.validity.evaluate import Aggregate, Indices, chosen, judge_models
+from fuzzyspark.core.validity.evaluate import Aggregate, Indices, chosen, judge_labels, judge_models
 from fuzzyspark.engine.reading import Input
 from fuzzyspark.engine.scan import Scan
 from fuzzyspark.engine.scoring import transform
@@ -99,6 +100,10 @@ class ClusteringModel(TableParams, Saveable, Model):
             return values
         return values[0] if values.ndim > 1 else values[0].item()
 
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        """Further tables that a job publishes, by folder name."""
+        return {}
+
     def _handle_invalid(self) -> str:
         mode = self._value("handleInvalid")
         if mode == "impute" and self._scorer.encoding.fill is None:
@@ -134,8 +139,12 @@ def judge(
 ) -> list[Indices]:
     """Indices for models of one encoding, whose rows `aggregate` sums over; `also` is added to the defaults."""
     encoding, clusters = models[0]._scorer.encoding, [model._scorer.clusters for model in models]
-    shape = (max(found.k for found in clusters), encoding.edges[-1], clusters[0].rule.hard)
-    names = chosen(metrics, *shape, covariances=not encoding.levels, cwb=alpha is not None or len(models) > 1)
+    centered = [found for found in clusters if isinstance(found, Clusters)]
+    shape = (max(found.k for found in clusters), encoding.edges[-1], not centered or centered[0].rule.hard)
+    swept = len(centered) > 1
+    names = chosen(metrics, *shape, covariances=not encoding.levels, cwb=alpha is not None or swept)
     if also and also not in names:
         names += chosen(also, *shape, True, True)
-    return judge_models(clusters, names, aggregate, alpha)
+    if centered:
+        return judge_models(centered, names, aggregate, alpha)
+    return [judge_labels(found.predictions, names, aggregate, alpha) for found in clusters]

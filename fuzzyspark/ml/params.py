@@ -87,7 +87,7 @@ class Configurable(Params):
     def _refuse(self, names: str, reason: str) -> None:
         """Refuse whichever of these params was set to something, since it would have no effect."""
         for name in names.split():
-            if self._given(name) not in (None, False, "", []):
+            if self._given(name) not in (None, "", []) and self._given(name) is not False:
                 raise InputError(f"{name} does not apply {reason}. Leave it unset.")
 
     def _given(self, name: str) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from benchmarks import cmeans, judging, variants
+from benchmarks import cmeans, judging, others, variants
 from benchmarks.harness import Bench
 
 SUITES = {
@@ -19,7 +19,7 @@ SUITES = {
 
 
 SUITES |= {"variants": variants.family, "mixture": variants.mixture}
-SUITES |= {"sweep": judging.sweep, "evaluate": judging.evaluate}
+SUITES |= {"sweep": judging.sweep, "evaluate": judging.evaluate, "ensemble": others.ensemble}
 
 
 def main() -> None:

@@ -86,6 +86,7 @@ def test_spark_submit_runs_the_same_program_quietly(spark, iris, tmp_path):
         "entropy --learn-sizes --noise",
         "gk --covariance-type diag --volumes 1,1,1",
         "pcm",
+        "ensemble --member-k-range 3..5 --base kmeans,fcm",
         "pfcm --typicality-weight 2",
         "gmm --covariance-type tied --log-density-col density",
         "fcm --distance-measure cosine --categorical-cols distance",

@@ -28,10 +28,10 @@ def squared_distances(centers: Array, x: Array, lengths: Array | None = None) ->
     d = (-2 * centers) @ x.T
     d += squared_lengths(centers)[:, None]
     d += lengths
-    return mended(d, centers, x, lengths)
+    return _mended(d, centers, x, lengths)
 
 
-def mended(d: Array, centers: Array, x: Array, lengths: Array) -> Array:
+def _mended(d: Array, centers: Array, x: Array, lengths: Array) -> Array:
     """`d`, from the expanded square, with the entries that it cancels taken again directly."""
     doubt = lengths * _CANCELLED
     close = np.flatnonzero(d.min(axis=0) <= doubt)
@@ -41,6 +41,19 @@ def mended(d: Array, centers: Array, x: Array, lengths: Array) -> Array:
             i, n = clusters[start : start + 4096], close[rows[start : start + 4096]]
             d[i, n] = squared_lengths(x[n] - centers[i])
     return d
+
+
+class Basis:
+    """Rows `z` (n, p) laid out so that the distances to each of many sets of centers are one bare product."""
+
+    def __init__(self, z: Array) -> None:
+        self.z, self.lengths = z, squared_lengths(z)
+        self.basis = np.empty((z.shape[1] + 2, len(z)))
+        self.basis[0], self.basis[1:-1], self.basis[-1] = 1.0, z.T, self.lengths
+
+    def distances(self, centers: Array) -> Array:
+        terms = np.column_stack([squared_lengths(centers), -2 * centers, np.ones(len(centers))])
+        return _mended(terms @ self.basis, centers, self.z, self.lengths)
 
 
 @dataclass(frozen=True, eq=False)

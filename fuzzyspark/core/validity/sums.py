@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyspark.core.geometry.euclidean import Euclidean, mended, squared_lengths
+from fuzzyspark.core.geometry.euclidean import Basis, Euclidean
 from fuzzyspark.core.model import Clusters
 from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows, Sums, add
@@ -17,17 +17,8 @@ from fuzzyspark.core.rows import Rows, Sums, add
 SECOND_PASS = frozenset({"to_mean", "core", "to_means", "squared"})
 
 
-class Tile:
+class Tile(Basis):
     """Rows in the space where the indices are taken. All subjects share it, and its products."""
-
-    def __init__(self, z: Array) -> None:
-        self.z, self.lengths = z, squared_lengths(z)
-        self.basis = np.empty((z.shape[1] + 2, len(z)))
-        self.basis[0], self.basis[1:-1], self.basis[-1] = 1.0, z.T, self.lengths
-
-    def distances(self, centers: Array) -> Array:
-        terms = np.column_stack([squared_lengths(centers), -2 * centers, np.ones(len(centers))])
-        return mended(terms @ self.basis, centers, self.z, self.lengths)
 
     @cached_property
     def products(self) -> Array:
