@@ -67,6 +67,9 @@ class Encoding(Record):
             for start, j, (codes, order) in zip(edges, self.features.categorical, self._lookups, strict=False):
                 at = np.minimum(np.searchsorted(codes, x[:, j]), len(codes) - 1)
                 z[each, start + np.where(codes[at] == x[:, j], order[at], len(codes))] = 1.0
+        if self.features.domain == "haversine":
+            north, east = np.radians(z.T)
+            return np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
         if self.features.domain == "correlation":
             z -= z.mean(axis=1, keepdims=True)
         return unit_rows(z) if self.features.domain in ("cosine", "correlation") else z
@@ -76,6 +79,9 @@ class Encoding(Record):
 
     def decode(self, centers: Array) -> Array:
         """Centers in the columns' own units; with categories, an array of objects."""
+        if self.features.domain == "haversine":
+            x, y, z = centers.T
+            return np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
         features, numbers = self.features, centers[:, : len(self.origin)]
         raw = np.zeros((len(centers), len(features.names)))
         raw[:, features.numeric] = self.origin + (numbers if self.unit is None else numbers * self.unit)

@@ -28,7 +28,7 @@ from fuzzyspark.core.starts import find_starts, rival_start, shortlist
 @dataclass(frozen=True)
 class Fit:
     model: Labelling
-    cost: float
+    cost: float | None  # None for an algorithm that has no objective
     sizes: Array
     passes: int
     converged: bool

@@ -65,6 +65,15 @@ def _lexicographic_order(table: Array) -> Array:
     return np.argsort(keys.view(f"V{8 * table.shape[1]}").ravel(), kind="stable")
 
 
+def first_distinct(limit: int, rows: Rows) -> Rows:
+    """The distinct rows, or if there are more than `limit`, one more than that. `merge_distinct` joins two such."""
+    return rows.merged()[: limit + 1]
+
+
+def merge_distinct(limit: int, a: Rows, b: Rows) -> Rows:
+    return first_distinct(limit, Rows.join([a, b]))
+
+
 def add(a: Any, b: Any) -> Any:
     """The sum of two arrays, or of two equally shaped dicts or lists of them."""
     if isinstance(a, dict):

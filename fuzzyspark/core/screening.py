@@ -18,6 +18,7 @@ INFINITE = "infinite (or beyond 1e100)"
 WRONG_LENGTH = "of the wrong length"
 NEGATIVE_WEIGHT = "negative"
 NEGATIVE_FEATURE = "below zero, which Dice distance does not allow,"
+NO_LATITUDE = "beyond 90 degrees, and so no latitude (which comes before longitude),"
 ALL_ZERO = "zero along with all other features, which leaves no direction for cosine distance,"
 ALL_EQUAL = "equal to all other features, which leaves no correlation,"
 
@@ -31,7 +32,7 @@ class Features(Record):
     names: list[str]
     logged: list[int] = field(default_factory=list)  # positions that take a signed log1p
     categorical: list[int] = field(default_factory=list)  # positions that hold category codes
-    domain: str | None = None  # the distance, if it depends on the origin or allows only some rows
+    domain: str | None = None  # the distance, if it depends on the origin or allows only some rows; or "uncentred"
 
     @cached_property
     def numeric(self) -> list[int]:
@@ -63,7 +64,7 @@ class Features(Record):
             if not impute:
                 bad |= gaps.any(axis=1)
         x = self.log(x)
-        if self.domain:
+        if self.domain not in (None, "uncentred"):
             bad |= self._outside(self.filled(x, fill), faults)
         return x, bad
 
@@ -71,6 +72,9 @@ class Features(Record):
         if self.domain == "dice":
             self._count(faults, NEGATIVE_FEATURE, x < 0)
             return np.any(x < 0, axis=1)
+        if self.domain == "haversine":
+            self._count(faults, NO_LATITUDE, np.abs(x[:, :1]) > 90)
+            return np.abs(x[:, 0]) > 90
         if self.categorical:  # whose one-hot blocks are never zero
             return np.zeros(len(x), dtype=bool)
         flat = np.all(x == (0 if self.domain == "cosine" else x[:, :1]), axis=1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +35,10 @@ class FeatureBatches:
         step = max(1, CHUNK_CELLS // self.width)
         for start in range(0, len(batch["values"]), step):
             yield {name: column.slice(start, step) for name, column in batch.items()}
+
+    def chunks_of(self, batches: Iterable[pa.RecordBatch]) -> Iterator[dict[str, pa.Array]]:
+        for batch in batches:
+            yield from self.chunks(dict(zip(batch.schema.names, batch.columns, strict=True)))
 
     def matrix(self, chunk: Mapping[str, pa.Array]) -> tuple[Array, Array]:
         """Rows (n, width), all NaN where null, and which rows have another length and were not read."""

@@ -8,7 +8,7 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial, reduce
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, TypeVar
 
 import numpy as np
@@ -109,6 +109,11 @@ class Blocks:
         elif self._tasks > 3 * tasks:
             self._blocks, self._tasks = self._blocks.coalesce(tasks), tasks
 
+    def map(self, function: Mapper[Iterator[pa.RecordBatch]], schema: str) -> DataFrame:
+        packer = self._packer
+        blocks = self._blocks.select("block")
+        return blocks.mapInArrow(lambda batches: chain.from_iterable(map(function, _chunks(packer, batches))), schema)
+
     def fold(self, mapper: Mapper[T], merge: Callable[[T, T], T], example: Rows | None = None) -> T:
         """One pass. Mapping an `example` shows the size of a partial result, and so how many can be fetched."""
         parts = self._blocks.select("block").mapInArrow(partial(_map, self._packer, mapper, merge), PARTIAL)
@@ -128,17 +133,18 @@ def gather(parts: DataFrame, merge: Callable[[T, T], T], count: int, size: int) 
     return reduce(merge, (pickle.loads(row.value) for row in found))
 
 
+def _chunks(packer: Packer, batches: Iterable[pa.RecordBatch]) -> Iterator[Rows]:
+    step = max(1, CHUNK_CELLS // packer.width)
+    for batch in filter(len, batches):
+        table = from_binary(batch.column("block"), packer.width)
+        for start in range(0, len(table), step):
+            yield packer.unpack(table[start : start + step])
+
+
 def _map(
     packer: Packer, mapper: Mapper[T], merge: Callable[[T, T], T], batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    def results() -> Iterator[T]:
-        step = max(1, CHUNK_CELLS // packer.width)
-        for batch in filter(len, batches):
-            table = from_binary(batch.column("block"), packer.width)
-            for start in range(0, len(table), step):
-                yield mapper(packer.unpack(table[start : start + step]))
-
-    return reduced(results(), merge)
+    return reduced(map(mapper, _chunks(packer, batches)), merge)
 
 
 def _combine(merge: Callable[[T, T], T], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -9,6 +9,7 @@ from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
+import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from fuzzyspark.core.categories import sorted_levels
@@ -16,7 +17,7 @@ from fuzzyspark.core.encoding import Encoding
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.moments import Moments, middle_values
 from fuzzyspark.core.record import Array
-from fuzzyspark.core.rows import Rows, add
+from fuzzyspark.core.rows import Rows, add, first_distinct, merge_distinct
 from fuzzyspark.core.screening import Features
 from fuzzyspark.engine import columns
 from fuzzyspark.engine.batches import CHUNK_CELLS
@@ -95,6 +96,11 @@ class Dataset:
         log.info("Pass %d over the table", self._passes)
         return self._blocks.fold(partial(encoded, self.encoding, mapper, merge), merge, self._example)
 
+    def map(self, function: Callable[[Rows], Iterator[pa.RecordBatch]], schema: str) -> DataFrame:
+        """A table of what `function` yields for each block of rows."""
+        encoding = self.encoding
+        return self._blocks.map(lambda rows: function(encoding.encode_rows(rows)), schema)
+
     def _imputed(self, features: Features, moments: Moments, held: Rows) -> tuple[Moments, Array]:
         """The moments once gaps are filled, and the medians that fill them."""
         if empty := [features.names[j] for j, seen in zip(features.numeric, moments.weight, strict=True) if not seen]:
@@ -113,7 +119,7 @@ class Dataset:
 
     def _with_rare_rows(self, sample: Rows, features: Features, fill: Array | None, limit: int) -> Rows:
         """For a sample with hardly k distinct rows: all of the table's if they are few, else some more."""
-        found = self._blocks.fold(partial(_distinct, features, fill, limit), partial(_merge_distinct, limit))
+        found = self._blocks.fold(partial(_distinct, features, fill, limit), partial(merge_distinct, limit))
         self.whole = len(found) <= limit
         return found if self.whole else Rows.join([sample, found]).merged()
 
@@ -124,8 +130,4 @@ def encoded(encoding: Encoding, mapper: Callable[[Rows], T], merge: Callable[[T,
 
 
 def _distinct(features: Features, fill: Array | None, limit: int, rows: Rows) -> Rows:
-    return Rows(features.filled(rows.x, fill), rows.w, rows.labels).merged()[: limit + 1]
-
-
-def _merge_distinct(limit: int, a: Rows, b: Rows) -> Rows:
-    return Rows.join([a, b]).merged()[: limit + 1]
+    return first_distinct(limit, Rows(features.filled(rows.x, fill), rows.w, rows.labels))

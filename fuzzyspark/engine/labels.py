@@ -33,7 +33,7 @@ class Labels:
     def read(self, values: pa.Array, faults: Faults) -> Array:
         if self.k is None:
             ids = floats(values)
-            faults[self.column, _UNUSABLE] = int((~np.isfinite(ids) | (ids != np.floor(ids))).sum())
+            faults[self.column, _UNUSABLE] = int((np.isinf(ids) | (ids > np.floor(ids))).sum())
             return np.nan_to_num(ids, nan=-1, posinf=-1, neginf=-1)[:, None]
         if pa.types.is_floating(values.type):
             ids = floats(values)

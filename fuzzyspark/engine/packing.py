@@ -99,9 +99,7 @@ class Packer:
     def tables(self, batches: Iterable[pa.RecordBatch], statistics: bool = True) -> Iterator[tuple[Array, Report]]:
         """The usable rows, chunk by chunk. Without `statistics`, reports hold only counts and faults."""
         reader = FeatureBatches(len(self.features.names), self.features.categorical)
-        for batch in batches:
-            for chunk in reader.chunks(dict(zip(batch.schema.names, batch.columns, strict=True))):
-                yield self._checked(chunk, reader, statistics)
+        return (self._checked(chunk, reader, statistics) for chunk in reader.chunks_of(batches))
 
     def _spread(self, x: Array, moments: Moments) -> Array:
         e = self.features.numbers(x) - moments.mean

@@ -13,7 +13,6 @@ from fuzzyspark.lake.runs import bind_model, columns_read, load_model
 from fuzzyspark.lake.selection import select_one
 from fuzzyspark.lake.session import spark_session
 from fuzzyspark.lake.table import input_paths, read_table
-from fuzzyspark.ml.model import judge
 
 
 def run(options: Namespace) -> None:
@@ -30,9 +29,8 @@ def run(options: Namespace) -> None:
             if model._value("handleInvalid") == "error":
                 model.setHandleInvalid("keep")
         with progress.stage("evaluate", "Evaluating"):
-            scan = model._scan(df)
-            (indices,) = judge([model], scan.aggregate, options.metrics)
-            gates.check_invalid(scan.report, options.max_invalid)
+            indices, report = model._judged(df, options.metrics, None)
+            gates.check_invalid(report, options.max_invalid)
             figures = dict(indices)
             if label:
                 model.setParams(**{f"{name}Col": "" for name in model._outputs()} | {"predictionCol": "_cluster"})
@@ -40,7 +38,7 @@ def run(options: Namespace) -> None:
         if output:
             with publishing(output) as staging:
                 results.write_table(results.metrics_table({model.summary.k: figures}), staging / "metrics")
-                facts = {"rows": results.row_counts(scan.report), "undefined": indices.reasons}
+                facts = {"rows": results.row_counts(report), "undefined": indices.reasons}
                 results.write_record(spark, options, facts | {"seconds": progress.seconds}, staging)
     for name, value in figures.items():
         print(f"{name:30}{value:14.6g}  {indices.reasons.get(name, '')}".rstrip())

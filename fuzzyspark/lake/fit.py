@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.screening import describe
+from fuzzyspark.core.validity.evaluate import Indices
 from fuzzyspark.engine.columns import find, is_list
 from fuzzyspark.engine.dataset import Dataset
 from fuzzyspark.engine.paths import literal
@@ -21,6 +22,7 @@ from fuzzyspark.lake.publish import check_output, publishing
 from fuzzyspark.lake.selection import listed, select, select_one
 from fuzzyspark.lake.session import spark_session
 from fuzzyspark.lake.table import Table, input_paths, read_table
+from fuzzyspark.ml.dbscan import DBSCANModel
 from fuzzyspark.ml.estimator import ClusteringEstimator, ingest_for
 from fuzzyspark.ml.model import ClusteringModel, judge
 from fuzzyspark.ml.selector import KSelector
@@ -62,6 +64,10 @@ def run(options: Namespace) -> None:
                 if label:
                     written = table.with_gaps(spark.read.parquet(literal(assignments)), label)
                     metrics[summary["k"]] |= results.agreement_figures(model, written, label)
+                if isinstance(model, DBSCANModel) and model._value("predictionCol"):
+                    indices = model._judged_as_labelled(spark.read.parquet(literal(assignments)), None, None)[0]
+                    metrics[summary["k"]] |= indices
+                    facts["undefined"] = indices.reasons
                 model.save(str(staging / "model"))
                 tables = {"centers": centers, "metrics": results.metrics_table(metrics), **model._tables()}
                 for name, small in tables.items():
@@ -72,14 +78,15 @@ def run(options: Namespace) -> None:
             progress.say(f"Warning: {note}")
     if selector:
         print(results.readable_sweep(metrics, facts["decidedBy"], facts["choices"]), end="\n\n")
-    chosen = f", m = {summary['m']:.4g}" if "m" in summary else ""
+    chosen = "".join(f", {name} = {summary[name]:.4g}" for name in ("m", "eps") if name in summary)
     print(f"{data.report.rows:,} rows in {summary['k']} clusters ({options.algorithm}{chosen}): {options.output}\n")
     print(results.readable(centers, summary.get("noiseSize", 0)))
 
 
 def _single(estimator: ClusteringEstimator, data: Dataset) -> Fitted:
     (model,) = estimator._fit_all([estimator], data)
-    (indices,) = judge([model], data.aggregate)
+    # DBSCAN labels rows only by a shuffle, so it is judged once they are written.
+    indices = Indices({}, {}) if isinstance(model, DBSCANModel) else judge([model], data.aggregate)[0]
     metrics = {model.summary.k: results.summary_figures(model) | indices}
     return model, metrics, {"undefined": indices.reasons, "warnings": model.summary.warnings}
 

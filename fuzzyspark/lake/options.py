@@ -25,6 +25,8 @@ ALGORITHMS: dict[str, type[ClusteringEstimator]] = {
     "pcm": api.PossibilisticCMeans,
     "pfcm": api.PossibilisticFuzzyCMeans,
     "gmm": api.GaussianMixture,
+    "hierarchical": api.HierarchicalClustering,
+    "dbscan": api.DBSCAN,
     "ensemble": api.ClusterEnsemble,
 }
 

@@ -32,7 +32,9 @@ _NOT_RECORDED = ("params", "job", "conf", "master", "verbose")  # Spark's settin
 def centers_table(model: ClusteringModel) -> pd.DataFrame:
     taken = {"prediction", "cluster_size"}
     names = [f"{name}_feature" if name.lower() in taken else name for name in model.featureNames]
-    table = pd.DataFrame(model.clusterCenters(), columns=names).infer_objects()
+    table = pd.DataFrame(
+        model.clusterCenters(), columns=names, dtype=None if model.summary.k else float
+    ).infer_objects()
     table.insert(0, "cluster_size", model.summary.clusterSizes)
     table.insert(0, "prediction", np.arange(len(table), dtype=np.int32))
     return table
@@ -106,6 +108,8 @@ def readable_sweep(metrics: Metrics, decider: str, choices: dict[str, int | None
 
 def readable(centers: pd.DataFrame, noise: float, most_features: int = 8, most_rows: int = 50) -> str:
     """The clusters as a table for a terminal."""
+    if centers.empty:
+        return "Every row is noise."
     sizes, features = centers["cluster_size"], centers.iloc[:, 2:]
     shown = pd.concat(
         [

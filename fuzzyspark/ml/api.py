@@ -3,8 +3,10 @@
 from fuzzyspark.core.errors import ClusteringWarning, InputError
 from fuzzyspark.ml.auto import AutoKMeans, AutoKMeansModel
 from fuzzyspark.ml.cmeans import EntropyCMeans, EntropyCMeansModel, FuzzyCMeans, FuzzyCMeansModel, KMeans, KMeansModel
+from fuzzyspark.ml.dbscan import DBSCAN, DBSCANModel
 from fuzzyspark.ml.ensemble import ClusterEnsemble, ClusterEnsembleModel
 from fuzzyspark.ml.evaluators import AgreementEvaluator, ValidityEvaluator
+from fuzzyspark.ml.hierarchical import HierarchicalClustering, HierarchicalClusteringModel
 from fuzzyspark.ml.model import ClusteringModel, ClusteringSummary
 from fuzzyspark.ml.params import Output
 from fuzzyspark.ml.selector import KSelector, KSelectorModel
@@ -20,6 +22,7 @@ from fuzzyspark.ml.shaped import (
 )
 
 __all__ = [
+    "DBSCAN",
     "AgreementEvaluator",
     "AutoKMeans",
     "AutoKMeansModel",
@@ -28,6 +31,7 @@ __all__ = [
     "ClusteringModel",
     "ClusteringSummary",
     "ClusteringWarning",
+    "DBSCANModel",
     "EntropyCMeans",
     "EntropyCMeansModel",
     "FuzzyCMeans",
@@ -36,6 +40,8 @@ __all__ = [
     "GaussianMixtureModel",
     "GustafsonKessel",
     "GustafsonKesselModel",
+    "HierarchicalClustering",
+    "HierarchicalClusteringModel",
     "InputError",
     "KMeans",
     "KMeansModel",

@@ -72,14 +72,11 @@ class ClusteringEstimator(TableParams, Saveable, Estimator):
             features = data.encoding.features
             by_position = dict(zip(features.numeric + features.categorical, weights, strict=True))
             summary["featureWeights"] = {name: by_position[j] for j, name in enumerate(features.names)}
-        sizes = summary["clusterSizes"]
-        if not self._value("weightCol") or all(size == round(size) for size in sizes):
-            summary["clusterSizes"] = [round(size) for size in sizes]
         model = self._copyValues(self._model())
         model._setDefault(**{name: value for name, value in summary.items() if model.hasParam(name)})
         if not isinstance(self._source(), str):
             model.setParams(featuresCols=list(self._source()))
-        model._state = {"scorer": Scorer(data.encoding, fit.model), "summary": summary}
+        model._adopt(Scorer(data.encoding, fit.model), summary)
         return model
 
 

@@ -17,6 +17,8 @@ from fuzzyspark.core.model import Clusters
 from fuzzyspark.core.record import Array
 from fuzzyspark.core.scorer import Scorer
 from fuzzyspark.core.validity.evaluate import Aggregate, Indices, chosen, judge_labels, judge_models
+from fuzzyspark.engine.labels import Labels
+from fuzzyspark.engine.packing import Report
 from fuzzyspark.engine.reading import Input
 from fuzzyspark.engine.scan import Scan
 from fuzzyspark.engine.scoring import transform
@@ -33,6 +35,12 @@ class ClusteringModel(TableParams, Saveable, Model):
 
     _fitted: ClassVar[bool] = True
     hasSummary = True
+
+    def _adopt(self, scorer: Scorer, summary: dict[str, Any]) -> None:
+        sizes = summary["clusterSizes"]
+        if not self._value("weightCol") or all(size == round(size) for size in sizes):
+            summary = summary | {"clusterSizes": [round(size) for size in sizes]}
+        self._state = {"scorer": scorer, "summary": summary}
 
     @property
     def _scorer(self) -> Scorer:
@@ -72,13 +80,17 @@ class ClusteringModel(TableParams, Saveable, Model):
 
         An undefined index is NaN, and the result's `reasons` says why. `weightCol` counts if the table has it.
         """
-        return judge([self], self._scan(dataset).aggregate, metrics, cwbAlpha)[0]
+        return self._judged(dataset, metrics, cwbAlpha)[0]
 
-    def _scan(self, df: DataFrame) -> Scan:
+    def _judged(self, df: DataFrame, metrics: Sequence[str] | None, alpha: float | None) -> tuple[Indices, Report]:
+        scan = self._scan(df)
+        return judge([self], scan.aggregate, metrics, alpha)[0], scan.report
+
+    def _scan(self, df: DataFrame, labels: Labels | None = None) -> Scan:
         weight = self._value("weightCol")
         weight = weight if weight and weight.lower() in map(str.lower, df.columns) else None
         encoding = self._scorer.encoding
-        spec = Input(self._checked_source(), weight, self._handle_invalid())
+        spec = Input(self._checked_source(), weight, self._handle_invalid(), labels=labels)
         return Scan(df, spec, encoding, large_sums=self.summary.k * encoding.edges[-1] ** 2 > 2**14)
 
     def _score(self, rows: Any, output: str) -> Any:

@@ -1,7 +1,7 @@
 """Saving and loading, through Spark's own writers, as JSON and Parquet.
 
     metadata/          pyspark's JSON line, by which a pipeline finds the class
-    generation-<id>/   Parquet: the arrays of one save
+    generation-<id>/   Parquet: the arrays of one save; beside it, generation-<id>_<name>/ for any table
     commits/           one JSON line for each finished save; `load` takes the newest
 
 A save adds a generation and then its commit, so one that fails leaves the model before it whole.
@@ -14,14 +14,14 @@ import json
 import re
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyspark.errors import AnalysisException
 from pyspark.ml.util import MLReadable, MLReader, MLWritable, MLWriter
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 import fuzzyspark
@@ -40,6 +40,7 @@ class Saveable(Configurable, MLWritable, MLReadable):
     """Adds `save` and `load`. A fitted model also saves its `_state`, a tree of records and arrays."""
 
     _state: Any = None
+    _frames: Mapping[str, DataFrame] = {}  # tables too large for the driver, by name
 
     def write(self) -> MLWriter:
         return _Writer(self)
@@ -153,6 +154,9 @@ class _Writer(MLWriter):
         one_row = spark.range(1, numPartitions=1)
         if arrays:
             one_row.mapInArrow(lambda _: _pieces(arrays), _ARRAYS).write.parquet(f"{path}/{generation}")
+        for name, frame in self.instance._frames.items():
+            frame.write.parquet(f"{path}/{generation}_{name}")
+        record["tables"] = list(self.instance._frames)
         commit = {"sequence": earlier[-1]["sequence"] + 1 if earlier else 1, "generation": generation}
         commit |= record | {"sizes": [array.size for array in arrays]}
         one_row.select(F.lit(json.dumps(commit))).write.mode("append").text(f"{path}/commits")
@@ -189,6 +193,8 @@ class _Reader(MLReader):
             )
         try:
             instance = restore(record, self._arrays(f"{path}/{record['generation']}", record["sizes"]))
+            places = {name: literal(f"{path}/{record['generation']}_{name}") for name in record["tables"]}
+            instance._frames = {name: spark.read.parquet(place) for name, place in places.items()}
         except Exception as error:  # Spark's own failures have no common type across versions
             raise _damaged(path, str(error).partition("\n")[0][:300]) from error
         if not isinstance(instance, self.cls):

@@ -32,7 +32,7 @@ class ShapedModel(ClusteringModel):
     @property
     def covariances(self) -> Array:
         """Each cluster's covariance (k, p, p), in the columns' own units; for `logCols`, of their logarithms."""
-        geometry, unit = self._scorer.clusters.geometry, self._scorer.encoding.unit
+        geometry, unit = self._state["scorer"].clusters.geometry, self._scorer.encoding.unit
         if not isinstance(geometry, Shaped):
             raise AttributeError("This model's clusters are round. Fit it with a covarianceType.")
         found = np.zeros((len(geometry.centers), self.numFeatures, self.numFeatures))

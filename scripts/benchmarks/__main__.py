@@ -19,7 +19,8 @@ SUITES = {
 
 
 SUITES |= {"variants": variants.family, "mixture": variants.mixture}
-SUITES |= {"sweep": judging.sweep, "evaluate": judging.evaluate, "ensemble": others.ensemble}
+SUITES |= {"sweep": judging.sweep, "evaluate": judging.evaluate}
+SUITES |= {"ensemble-and-ward": others.beside_k_means, "dbscan": others.dbscan}
 
 
 def main() -> None:

@@ -93,6 +93,7 @@ def test_varied_members_and_finding_k():
     for varied in (
         {"bases": ["fcm", "gmm"], "resample": "bootstrap"},
         {"feature_fraction": 0.7},
+        {"bases": ["hierarchical", "dbscan"], "count": 8},
         {"projection_dim": 5},
     ):
         assert accuracy(classes, labels_of(x, None, members={"k_range": (4, 7)} | varied)) > 0.99

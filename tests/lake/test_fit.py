@@ -86,6 +86,7 @@ def test_spark_submit_runs_the_same_program_quietly(spark, iris, tmp_path):
         "entropy --learn-sizes --noise",
         "gk --covariance-type diag --volumes 1,1,1",
         "pcm",
+        "hierarchical --linkage average",
         "ensemble --member-k-range 3..5 --base kmeans,fcm",
         "pfcm --typicality-weight 2",
         "gmm --covariance-type tied --log-density-col density",
@@ -119,3 +120,17 @@ def test_a_sweep_publishes_the_best_model_and_evaluate_judges_it(job, tmp_path):
     assert again.to_dict() == pytest.approx(found.loc[3, again.index].to_dict())
     table.drop(columns="x2").to_parquet(tmp_path / "other.parquet")
     assert "lacks the model's features x2" in job("evaluate", *options)[1]
+
+
+@pytest.mark.parametrize(("eps", "sizes"), [(0.8, [98, 50]), (0.01, [])])
+def test_dbscan_runs_as_a_job(job, iris, tmp_path, eps, sizes):
+    out = tmp_path / "out"
+    status, printed = job(
+        "fit", "--input", iris, "--features", "x*", "--algorithm", "dbscan", "--eps", eps, "--output", out
+    )
+    assert status == 0, printed
+    assert pd.read_parquet(out / "centers").cluster_size.tolist() == sizes
+    assert len(pd.read_parquet(out / "assignments")) == 151
+    if sizes:
+        assert pd.read_parquet(out / "metrics").set_index("name").value["noiseShare"] == pytest.approx(2 / 150)
+        assert "calinskiHarabasz" in job("evaluate", "--model", out, "--input", iris)[1]

@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 
 from fuzzyspark.core.categories import text_of
+from fuzzyspark.core.dbscan import knee, local
 from fuzzyspark.core.encoding import Encoding
 from fuzzyspark.core.fit import Plan
 from fuzzyspark.core.fuzzifier import choose_m, collapse_bound
-from fuzzyspark.core.geometry.euclidean import Basis, Euclidean
+from fuzzyspark.core.geometry.euclidean import Basis, Euclidean, squared_distances
+from fuzzyspark.core.linkage import cut, linkage
 from fuzzyspark.core.loop import settle
 from fuzzyspark.core.metric import Space
 from fuzzyspark.core.model import Clusters
+from fuzzyspark.core.neighbours import Neighbours
 from fuzzyspark.core.record import Array, Record
 from fuzzyspark.core.rows import ArraySource, Rows
 from fuzzyspark.core.rules import Hard, Power, nearest
@@ -23,7 +26,9 @@ from fuzzyspark.core.sampling import thin
 from fuzzyspark.core.search import search_size
 from fuzzyspark.core.shapes import Mixture, adopt
 
-BASES = ("kmeans", "fcm", "gmm")
+BASES = ("kmeans", "fcm", "gmm", "hierarchical", "dbscan")
+
+_SITES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,19 @@ class FittedMember(Member):
             return nearest(rows.distances(self.model.centers))
         x = rows.z if self.projection is None else rows.z @ self.projection
         return self.model.rule.winners(self.model.geometry.dissimilarity(x))
+
+
+@dataclass(frozen=True, eq=False)
+class SiteMember(Member):
+    """A row follows the nearest of some sampled rows within `reach`. The last of `names` is for none."""
+
+    sites: Array
+    reach: float
+    projection: Array | None = None
+
+    def parts(self, rows: Basis) -> Array:
+        x = rows.z if self.projection is None else rows.z @ self.projection
+        return Neighbours(self.sites).query(x, 1, self.reach)[1][:, 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +128,8 @@ class Variation:
         w = sample.w * {"subsample": rng.random(n) < 0.8, "bootstrap": rng.poisson(1, n), "none": 1}[self.resample]
         rows = (Rows.of(x, w)[w > 0] if np.count_nonzero(w) > 1 else Rows.of(x, sample.w)).merged()
         k = min(int(rng.integers(self.k_range[0], self.k_range[1] + 1)), len(rows))
+        if base in ("hierarchical", "dbscan"):
+            return _on_sites(base, rows, k, projection, rng)
         model = self._fitted(base, rows, k, rng)
         # Clusters that hold no sampled row are dropped.
         held = np.bincount(model.rule.winners(model.geometry.dissimilarity(x)), minlength=model.k) > 0
@@ -132,3 +152,18 @@ class Variation:
         matrix = np.zeros((p, dim))
         matrix[chosen] = rng.normal(0, dim**-0.5, (len(chosen), dim)) if self.projection_dim else np.eye(dim)
         return matrix
+
+
+def _on_sites(base: str, rows: Rows, k: int, projection: Array | None, rng: np.random.Generator) -> Member:
+    """Ward's tree, or DBSCAN with eps near the knee, on at most 2,000 of the rows."""
+    if len(rows) > _SITES:
+        at, counts = np.unique(rng.choice(len(rows), _SITES, p=rows.w / rows.w.sum()), return_counts=True)
+        rows = Rows.of(rows.x[at], counts.astype(float))
+    if base == "hierarchical":
+        names = cut(linkage(np.sqrt(squared_distances(rows.x, rows.x)), rows.w, "ward"), min(k, len(rows)))
+        return SiteMember(np.r_[names, -1], rows.x, np.inf, projection)
+    rows = Rows.of(rows.x)
+    curve = knee.k_distances(ArraySource(rows, rows), 5, 2.0, rng)
+    eps = knee.knee(curve) * rng.uniform(0.7, 1.3) if curve.any() else 1.0
+    at, names = local.cluster(rows, np.ones(len(rows), dtype=bool), eps, 5, 2.0)
+    return SiteMember(np.r_[names, -1], rows.x[at], eps, projection)

@@ -37,7 +37,7 @@ class Anchors(Record):
 
         Only anchors in the signature's most stable cluster compete, which is some ten times less work.
         """
-        rank = self.rank[self.bits.any(axis=0)[self.rank]]
+        rank = self.rank[self.bits[:, self.rank].any(axis=0)]
         ranked, found = bits[:, rank], np.full(len(bits), -1)
         keys = np.where(ranked.any(axis=1), rank[ranked.argmax(axis=1)], -1)
         counts = bits.sum(axis=1, dtype=np.float32)

@@ -81,8 +81,9 @@ def judge_labels(
     """For hard labels with no model behind them. The groups' means serve as centers; negative labels are noise."""
     needs = _needs(names)
     by_label = aggregate(partial(_groups, labeller, "core" in needs), _merged)
-    if not by_label:
-        return Indices(dict.fromkeys(names, np.nan) | {"noiseShare": 1.0}, dict.fromkeys(names, "every row is noise"))
+    if not 0 < len(by_label) <= _MOST_LABELS:
+        reason = f"there are more than {_MOST_LABELS:,} clusters" if by_label else "every row is noise"
+        return Indices(dict.fromkeys(names, np.nan), dict.fromkeys(names, reason))
     ids = np.array(sorted(by_label))
     groups: list[Group] = [by_label[label] for label in ids]
     whole = reduce(add, groups)
@@ -110,13 +111,11 @@ def first_label(rows: Rows) -> Array:
 
 
 def _groups(labeller: Callable[[Rows], Array], matrices: bool, rows: Rows) -> dict[int, Group]:
-    return _merged({}, groups_of(rows, labeller(rows), matrices))
+    return groups_of(rows, labeller(rows), matrices)
 
 
 def _merged(a: dict[int, Group], b: dict[int, Group]) -> dict[int, Group]:
-    if len(a.keys() | b.keys()) > _MOST_LABELS:
-        raise InputError(f"There are more than {_MOST_LABELS:,} clusters, which is the limit for validity indices.")
-    return merge_groups(a, b)
+    return a if len(a) > _MOST_LABELS else merge_groups(a, b)
 
 
 def _values(figures: Figures, names: list[str], alpha: float | None) -> Indices:

@@ -146,7 +146,7 @@ def _first(subject: Subject, rows: Rows, tile: Tile, view: View, uw: Array, need
         if "roots" in needs:
             sums["G"] = np.vdot(pulled, np.sqrt(d))
     if "entropy" in needs:
-        sums["H"] = 0.0 if subject.hard else -np.vdot(uw, np.log(u + 1e-300))
+        sums["H"] = 0.0 if subject.hard else -float(np.vdot(uw, np.log(u + 1e-300)))
     if "overlap" in needs:
         sums |= _overlaps(u, w, subject.hard)
     if "simplified" in needs:

@@ -1,0 +1,1 @@
+"""Exact DBSCAN, box by box, without ever holding all pairs of neighbours."""

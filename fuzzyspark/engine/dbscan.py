@@ -1,0 +1,146 @@
+"""DBSCAN over a table: one shuffle of the points into boxes with halos, and a small one to join the boxes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from fuzzyspark.core.dbscan.boxes import Boxes, cluster_box, links
+from fuzzyspark.core.dbscan.model import Density, join
+from fuzzyspark.core.encoding import Encoding
+from fuzzyspark.core.record import Array
+from fuzzyspark.core.rows import Rows
+from fuzzyspark.core.screening import WRONG_LENGTH, Faults, refuse
+from fuzzyspark.engine import columns
+from fuzzyspark.engine.batches import FeatureBatches
+from fuzzyspark.engine.blocks import cached
+from fuzzyspark.engine.dataset import Dataset
+from fuzzyspark.engine.scoring import check_outputs
+from fuzzyspark.engine.shuffle import PARCELS, Parcel, by_box, to_batches, to_table
+
+_CORES, _POINTS, _SHARED, _TOTALS = range(4)  # kinds of parcel; saved models hold the first
+_KEYS = ["_fuzzyspark_key0", "_fuzzyspark_key1"]
+
+
+def fit(
+    data: Dataset, boxes: Boxes, eps: float, least: float, norm: float, keep: ExitStack
+) -> tuple[Density, Array, DataFrame]:
+    """The model, its clusters' sizes, and its table of core points, which stays cached until `keep` closes."""
+    points = data.map(partial(_to_boxes, boxes, eps), PARCELS)
+    found = cached(by_box(points, len(boxes), partial(_cluster, boxes, eps, least, norm)), keep)
+    rows = sorted(found.where(F.col("kind") == _TOTALS).collect(), key=lambda row: (row.box, row.piece))
+    totals = {box: to_table(row.data for row in pieces) for box, pieces in groupby(rows, lambda row: row.box)}
+    pairs = np.empty((0, 4))
+    if len(boxes) > 1:
+        linked = by_box(found.where(F.col("kind") == _SHARED), 1 + len(boxes) // 8, _link).collect()
+        pairs = to_table(row.data for row in linked) if linked else pairs
+    return *join(boxes, totals, pairs, eps, norm, data.sample.x.shape[1]), found.where(F.col("kind") == _CORES)
+
+
+def _to_boxes(boxes: Boxes, eps: float, rows: Rows) -> Iterator[pa.RecordBatch]:
+    rows = rows.merged()  # a row that repeats millions of times must not swamp its box
+    table = np.column_stack([rows.x, rows.w])
+    return to_batches((box, _POINTS, table[at]) for box, at in boxes.route(rows.x, 2 * eps))
+
+
+def _cluster(
+    boxes: Boxes, eps: float, least: float, norm: float, box: int, tables: dict[int, Array]
+) -> Iterator[pa.RecordBatch]:
+    points = tables.pop(_POINTS)
+    cores, shared, totals = cluster_box(Rows.of(points[:, :-1], points[:, -1]), boxes, box, eps, least, norm)
+    shared = np.column_stack([shared, np.full(len(shared), box)])
+    to_owners = [(owner, _SHARED, shared[at]) for owner, at in boxes.route(shared)]
+    return to_batches([(box, _CORES, cores), (box, _TOTALS, totals), *to_owners])
+
+
+def _link(box: int, tables: dict[int, Array]) -> Iterator[pa.RecordBatch]:
+    return to_batches([(box, _SHARED, links(tables[_SHARED]))])
+
+
+def transform(
+    df: DataFrame,
+    encoding: Encoding,
+    model: Density,
+    cores: DataFrame,
+    source: columns.Source,
+    outputs: Mapping[str, str],
+    handle_invalid: str,
+    metadata: dict[str, str],
+) -> DataFrame:
+    """Labels the distinct feature values, box by box, and joins them back on 128 bits of their hash."""
+    check_outputs(df, outputs)
+    inputs = columns.feature_columns(df, source)
+    values = inputs["values"]
+    if isinstance(source, str) and handle_invalid == "impute":  # a hash passes over nulls
+        values = F.transform(values, lambda value: F.coalesce(value, F.lit(float("nan"))))
+    parts = [F.coalesce(F.size(values), F.lit(-1)), *(inputs | {"values": values}).values()]
+    keys = {key: F.xxhash64(F.lit(salt), *parts) for salt, key in enumerate(_KEYS)}
+    asked = df.select(*[column.alias(name) for name, column in (inputs | keys).items()])
+    label = source if isinstance(source, str) else ""
+    asked = asked.mapInArrow(partial(_ask, encoding, model.boxes, label, handle_invalid), PARCELS)
+    schema = f"{_KEYS[0]} long, {_KEYS[1]} long, _fuzzyspark_prediction int, _fuzzyspark_isCore boolean"
+    answers = by_box(asked.unionByName(cores), len(model.boxes), partial(_answer, model), schema)
+    added = [
+        F.col(f"_fuzzyspark_{output}").alias(name, metadata=metadata if output == "prediction" else {})
+        for output, name in outputs.items()
+    ]
+    return df.withColumns(keys).join(answers, _KEYS, "left").select("*", *added).drop(*answers.columns)
+
+
+def _ask(
+    encoding: Encoding, boxes: Boxes, source: str, handle_invalid: str, batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    def parcels() -> Iterator[Parcel]:
+        reader = FeatureBatches(len(encoding.features.names))
+        for chunk in reader.chunks_of(batches):
+            x, wrong = reader.matrix(chunk)
+            faults: Faults = Counter({(source, WRONG_LENGTH): int(wrong.sum())})
+            x, bad = encoding.features.screen(x, handle_invalid == "impute", faults, encoding.fill)
+            if (bad | wrong).any() and handle_invalid != "keep":
+                raise refuse(+faults, handle_invalid)
+            # The keys' bits travel as doubles, and are only ever copied.
+            keys = np.column_stack([chunk[key].to_numpy() for key in _KEYS])[~(bad | wrong)]
+            table = np.column_stack([encoding.encode(x[~(bad | wrong)]), keys.view(np.float64)])[_once(keys)]
+            yield from ((box, _POINTS, table[at]) for box, at in boxes.route(table))
+
+    return to_batches(parcels())
+
+
+def _once(keys: Array) -> Array:
+    """The position of one row for each distinct key."""
+    order = np.argsort(keys[:, 0])
+    if (np.diff(keys[order, 0]) == 0).any():
+        order = np.lexsort(keys.T)
+    return order[np.r_[True, np.diff(keys[order], axis=0).any(axis=1)][: len(keys)]]
+
+
+def _answer(model: Density, box: int, tables: dict[int, Array]) -> Iterator[pa.RecordBatch]:
+    if _POINTS in tables:
+        points = tables.pop(_POINTS)
+        points = points[_once(points[:, -2:].view(np.int64))]
+        points = points[np.argsort(points[:, 0])]  # near rows in turn keep the tree in the processor's cache
+        labels, core = model.label(box, tables.get(_CORES, np.empty((0, points.shape[1] - 1))), points[:, :-2])
+        keys = np.ascontiguousarray(points[:, -2:].T).view(np.int64)
+        names = [*_KEYS, "_fuzzyspark_prediction", "_fuzzyspark_isCore"]
+        yield from pa.table([*keys, labels.astype(np.int32), core], names=names).to_batches(2**14)
+
+
+def core_points(encoding: Encoding, model: Density, cores: DataFrame) -> DataFrame:
+    """Each distinct core point once, in the columns' own units, with its cluster."""
+
+    def decoded(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for row in (row for batch in batches for row in batch.to_pylist()):
+            table = to_table([row["data"]])
+            if len(table := table[model.boxes.inside(row["box"], table)]):
+                ids = model.clusters_of(row["box"], table).astype(np.int32)
+                yield pa.record_batch({"point": list(encoding.decode(table[:, :-1])), "prediction": ids})
+
+    return cores.mapInArrow(decoded, "point array<double>, prediction int")

@@ -1,0 +1,169 @@
+"""DBSCAN."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import DataFrame
+
+from fuzzyspark.core.dbscan.boxes import Boxes, plan_boxes
+from fuzzyspark.core.dbscan.knee import k_distances, knee
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.fit import Fit
+from fuzzyspark.core.neighbours import NORMS
+from fuzzyspark.core.record import Array
+from fuzzyspark.core.rows import Rows
+from fuzzyspark.core.screening import Features
+from fuzzyspark.core.validity.evaluate import Indices, chosen, first_label, judge_labels
+from fuzzyspark.engine import dbscan
+from fuzzyspark.engine.dataset import Dataset
+from fuzzyspark.engine.labels import Labels
+from fuzzyspark.engine.packing import Report
+from fuzzyspark.engine.reading import Input
+from fuzzyspark.ml.converters import choice, integer, number
+from fuzzyspark.ml.estimator import ClusteringEstimator
+from fuzzyspark.ml.model import ClusteringModel
+from fuzzyspark.ml.params import Output, Setting, TableParams
+
+_MEASURES = ("euclidean", "manhattan", "chebyshev", "cosine", "haversine")
+_EARTH_RADIUS = 6_371_008.8  # metres
+_BOX_ROWS = 200_000
+_MOST_BOX_CELLS = 2**24
+
+
+class DBSCANParams(TableParams):
+    eps = Setting(number(0), "the radius of a neighbourhood; for haversine, in metres. Unless set, the k-distance knee")
+    minSamples = Setting(number(0), "the weight within eps, its own included, that makes a row core", 5.0)
+    distanceMeasure = Setting(choice(*_MEASURES), "the distance: " + ", ".join(_MEASURES), "euclidean")
+    numBoxes = Setting(integer(1, 100_000), "boxes to cut space into; never changes the result. Unless set, by size")
+    isCoreCol = Output("whether the row is a core point", "isCore")
+
+
+class _Lease(ExitStack):
+    """Releases a model's cached core points once the model and all its copies are gone."""
+
+    def __del__(self) -> None:
+        with suppress(Exception):  # Spark may have stopped first
+            self.close()
+
+
+class DBSCANModel(DBSCANParams, ClusteringModel):
+    """A fitted `DBSCAN`. Its core points are a table on the cluster. Its centers are only its clusters' means."""
+
+    _lease: _Lease | None = None
+
+    @property
+    def kDistances(self) -> Array | None:
+        """The sorted k-distance curve, if eps was chosen from it."""
+        return self._state["kDistances"]
+
+    def corePoints(self) -> DataFrame:
+        """Each distinct core `point`, in the columns' own units, with its `prediction`."""
+        return dbscan.core_points(self._scorer.encoding, self._state["scorer"].clusters, self._frames["cores"])
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        return {} if self.kDistances is None else {"k_distances": pd.DataFrame({"distance": self.kDistances})}
+
+    def _score(self, rows: Any, output: str) -> NoReturn:
+        raise InputError("DBSCAN keeps its core points on the cluster, so it cannot score an array. Use transform.")
+
+    def _scored(self, df: DataFrame, metadata: dict[str, str]) -> DataFrame:
+        if df.isStreaming:
+            raise InputError("DBSCAN cannot transform a stream. Transform each batch, in foreachBatch.")
+        scorer, how = self._state["scorer"], (self._checked_source(), self._outputs(), self._handle_invalid())
+        return dbscan.transform(df, scorer.encoding, scorer.clusters, self._frames["cores"], *how, metadata)
+
+    def _judged(self, df: DataFrame, metrics: Sequence[str] | None, alpha: float | None) -> tuple[Indices, Report]:
+        if not self._frames:  # restored from the metadata of a table that it has labelled
+            return self._judged_as_labelled(df, metrics, alpha)
+        model = self.copy().setParams(predictionCol="_fuzzyspark_cluster", isCoreCol="")
+        return model._judged_as_labelled(model._scored(df, {}), metrics, alpha)
+
+    def _judged_as_labelled(
+        self, df: DataFrame, metrics: Sequence[str] | None, alpha: float | None
+    ) -> tuple[Indices, Report]:
+        names = chosen(metrics, self.summary.k, self.numFeatures, True, True, alpha is not None)
+        scan = self._scan(df, Labels(self._value("predictionCol"), None))
+        return judge_labels(first_label, names, scan.aggregate, alpha), scan.report
+
+
+class DBSCAN(DBSCANParams, ClusteringEstimator):
+    """Exact DBSCAN (Ester et al. 1996): clusters are dense regions of any shape, and other rows are noise (-1).
+
+    A border row joins its nearest core row, so neither row order nor partitioning changes the result.
+    """
+
+    _model = DBSCANModel
+
+    def _input(self) -> Input:
+        spec, measure = super()._input(), self._value("distanceMeasure")
+        # Shifting the rows would round differently, and move distances of exactly eps to either side.
+        plain = None if spec.standardise else "uncentred"
+        return replace(spec, domain=measure if measure in ("cosine", "haversine") else plain)
+
+    def _check(self, features: Features) -> None:
+        if self._value("distanceMeasure") == "haversine":
+            self._refuse("logCols" + " scaling" * (self._value("scaling") != "none"), "to haversine distance")
+            if len(features.names) != 2:
+                raise InputError(
+                    f"haversine needs two features, latitude then longitude, but has {len(features.names)}."
+                )
+
+    @classmethod
+    def _fit_all(cls, estimators: Sequence[Any], data: Dataset, sweep: bool = False) -> list[ClusteringModel]:
+        return [estimator._fit_on(data) for estimator in estimators]
+
+    def _fit_on(self, data: Dataset) -> ClusteringModel:
+        measure, least, eps = map(self._value, ("distanceMeasure", "minSamples", "eps"))
+        norm, curve = NORMS.get(measure, 2.0), None
+        if eps is None:
+            curve = _as_distance(k_distances(data, least, norm, np.random.default_rng(self._input().seed)), measure)
+            eps = knee(curve)
+        radius = _as_radius(eps, measure)
+        boxes, warnings = self._boxes(data, radius)
+        with _Lease() as held:  # released at once on failure
+            density, sizes, cores = dbscan.fit(data, boxes, radius, least, norm, held)
+            lease = held.pop_all()
+        if not len(sizes):
+            warnings.append(f"No row has minSamples={least:g} within eps={eps:g}, so all are noise. Raise eps.")
+        noise = max(0.0, round(float(data.report.weight - sizes.sum()), 6))
+        values = {"eps": eps, "noiseSize": noise, "numBoxes": len(boxes)}
+        model = self._model_from(Fit(density, None, sizes, 1 + (curve is not None), True, values, warnings), data)
+        assert isinstance(model, DBSCANModel)
+        model._state["kDistances"], model._frames, model._lease = curve, {"cores": cores}, lease
+        return model
+
+    def _boxes(self, data: Dataset, radius: float) -> tuple[Boxes, list[str]]:
+        # Work goes by distinct points, so a sampled row stands for at most twice its even share of the rows.
+        sample, rows = data.sample, data.report.packed
+        counts = np.minimum(sample.w * (rows / data.report.weight), 2 * rows / len(sample))
+        counts = np.ones(len(sample)) if data.whole else counts
+        load = np.clip(counts.sum() / 16, 25_000, _BOX_ROWS)
+        boxes, loads = plan_boxes(Rows.of(sample.x, counts), 2 * radius, float(load), self._given("numBoxes"))
+        remedy = "Lower eps, or use fewer features."
+        if loads.max() > (most := _MOST_BOX_CELLS // sample.x.shape[1]):
+            raise InputError(
+                f"About {loads.max():,.0f} distinct rows lie too close together to be split among workers, and the "
+                f"limit is {most:,}. {remedy} Rounding the features also helps, since equal rows count once."
+            )
+        copies = loads.sum() / counts.sum()
+        return boxes, [f"Each row is sent to about {copies:.0f} boxes, which is slow. {remedy}"] if copies > 5 else []
+
+
+def _as_radius(eps: float, measure: str) -> float:
+    """The Euclidean radius between unit vectors, for the distances that are angles."""
+    if measure == "haversine":
+        return 2 * math.sin(min(eps / _EARTH_RADIUS, math.pi) / 2) * (1 + 1e-15)
+    return math.sqrt(2 * eps) if measure == "cosine" else eps
+
+
+def _as_distance(radii: Array, measure: str) -> Array:
+    if measure == "haversine":
+        return 2 * _EARTH_RADIUS * np.arcsin(np.minimum(radii / 2, 1.0))
+    return radii**2 / 2 if measure == "cosine" else radii

@@ -1,0 +1,108 @@
+"""Hierarchical clustering."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.fit import Fit
+from fuzzyspark.core.hierarchy import LINKAGES, MEASURES, Hierarchy, divisive_coefficient, grow
+from fuzzyspark.core.record import Array
+from fuzzyspark.core.screening import Features
+from fuzzyspark.engine.dataset import Dataset
+from fuzzyspark.engine.reading import Input
+from fuzzyspark.ml.converters import choice, integer, number
+from fuzzyspark.ml.estimator import ClusteringEstimator
+from fuzzyspark.ml.model import ClusteringModel
+from fuzzyspark.ml.params import Setting, TableParams
+
+_MOST_LEAVES = 10_000
+
+
+class HierarchicalParams(TableParams):
+    k = Setting(integer(1, _MOST_LEAVES), "number of clusters", 2)
+    distanceThreshold = Setting(number(0, inclusive=True), "in place of k: the height up to which clusters merge")
+    linkage = Setting(choice(*LINKAGES), "how clusters are compared: " + ", ".join(LINKAGES), "ward")
+    distanceMeasure = Setting(choice(*MEASURES), "the distance: " + ", ".join(MEASURES), "euclidean")
+    maxLeaves = Setting(
+        integer(1, _MOST_LEAVES), "most distinct rows for an exact tree. Unless set, 5000; for diana 2000"
+    )
+    numMicroClusters = Setting(integer(2, _MOST_LEAVES), "the leaves of a tree over more rows than that", 1000)
+
+
+class HierarchicalClusteringModel(HierarchicalParams, ClusteringModel):
+    """A fitted `HierarchicalClustering`. `summary.exact` says whether its leaves are the distinct rows."""
+
+    @property
+    def _tree(self) -> Hierarchy:
+        return self._state["scorer"].clusters
+
+    @property
+    def linkageMatrix(self) -> Array:
+        """The tree as SciPy's `dendrogram` takes it. Its last column counts leaves, not rows."""
+        return self._tree.merges.copy()
+
+    @property
+    def leaves(self) -> Array:
+        """The leaves that the matrix numbers, in the columns' own units."""
+        return self._scorer.encoding.decode(self._tree.leaves)
+
+    @property
+    def leafWeights(self) -> Array:
+        return self._tree.weights.copy()
+
+    def cut(self, k: int | None = None, height: float | None = None) -> HierarchicalClusteringModel:
+        """The same tree as a model of k clusters, or with every merge up to `height` made. Needs no Spark."""
+        if (k is None) == (height is None):
+            raise InputError("Give cut either k or height.")
+        model = self.copy().setParams(k=k, distanceThreshold=height)
+        tree = self._tree.cut(model._given("k"), height)
+        summary = self._state["summary"] | {"k": tree.k, "trainingCost": tree.cost}
+        model._adopt(replace(self._scorer, clusters=tree), summary | {"clusterSizes": tree.sizes.tolist()})
+        return model
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        merges = pd.DataFrame(self.linkageMatrix, columns=["left", "right", "height", "leaves"])
+        return {"linkage": merges.astype({"left": int, "right": int, "leaves": int})}
+
+
+class HierarchicalClustering(HierarchicalParams, ClusteringEstimator):
+    """A tree of clusters, by merging (single, complete, average, Ward) or by splitting (DIANA)."""
+
+    _model = HierarchicalClusteringModel
+
+    def _input(self) -> Input:
+        measure = self._value("distanceMeasure")
+        return replace(super()._input(), domain=measure if measure in ("cosine", "correlation") else None)
+
+    def _k(self) -> int:
+        return min(self._value("k"), 100)  # the sample serves the micro-clusters, whatever k is
+
+    def _check(self, features: Features) -> None:
+        if self._value("distanceThreshold") is not None:
+            self._refuse("k", "with a distanceThreshold")
+        if self._value("linkage") == "ward" and self._value("distanceMeasure") != "euclidean":
+            raise InputError("linkage='ward' needs Euclidean distance. Choose another linkage, such as average.")
+
+    @classmethod
+    def _fit_all(cls, estimators: Sequence[Any], data: Dataset, sweep: bool = False) -> list[ClusteringModel]:
+        trees = {key: grow(data, *key) for key in {estimator._tree_params() for estimator in estimators}}
+        return [estimator._cut(*trees[estimator._tree_params()], data) for estimator in estimators]
+
+    def _tree_params(self) -> tuple[str, str, int, int, int]:
+        method, measure, most, micro = map(self._value, ("linkage", "distanceMeasure", "maxLeaves", "numMicroClusters"))
+        return method, measure, most or (2000 if method == "diana" else 5000), micro, self._input().seed
+
+    def _cut(self, tree: Hierarchy, exact: bool, passes: int, data: Dataset) -> ClusteringModel:
+        method, height = self._value("linkage"), self._value("distanceThreshold")
+        tree = tree.cut(self._value("k") if height is None else None, height)
+        values: dict[str, Any] = {"exact": exact, "numLeaves": len(tree.leaves)}
+        if method == "diana":
+            values["divisiveCoefficient"] = divisive_coefficient(tree)
+        rough = "Single linkage over micro-clusters cannot see gaps narrower than they are. DBSCAN is exact."
+        warnings = [rough] * (method == "single" and not exact)
+        return self._model_from(Fit(tree, tree.cost, tree.sizes, max(passes, 1), True, values, warnings), data)

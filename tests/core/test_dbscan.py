@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from sklearn.cluster import DBSCAN
+from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import NearestNeighbors
+
+from fuzzyspark.core.dbscan.boxes import cluster_box, links, plan_boxes
+from fuzzyspark.core.dbscan.knee import k_distances, knee
+from fuzzyspark.core.dbscan.model import join
+from fuzzyspark.core.rows import Rows
+from tests.support import blobs, labelled, source
+
+
+def in_boxes(x, eps, least, count=1, norm=2.0, w=None):
+    """What the engine does, without the shuffles."""
+    rows = Rows.of(np.asarray(x, float).reshape(len(x), -1), w)
+    boxes = plan_boxes(rows, 2 * eps, 0, count)[0]
+    pieces = {box: cluster_box(rows[at], boxes, box, eps, least, norm) for box, at in boxes.route(rows.x, 2 * eps)}
+    shared = np.vstack([np.c_[piece.shared, np.full(len(piece.shared), box)] for box, piece in pieces.items()])
+    model, sizes = join(boxes, {box: p.totals for box, p in pieces.items()}, links(shared), eps, norm, rows.x.shape[1])
+    labels, core = np.empty(len(rows), int), np.empty(len(rows), bool)
+    for box, at in boxes.route(rows.x):
+        labels[at], core[at] = model.label(box, pieces[box].cores, rows.x[at])
+    np.testing.assert_allclose(sizes, np.bincount(labels + 1, rows.w)[1:])
+    return labels, core
+
+
+def assert_as_scikit_learn(x, eps, least, count, norm=2.0, w=None):
+    labels, core = in_boxes(x, eps, least, count, norm, w)
+    metric = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}[norm]
+    theirs = DBSCAN(eps, min_samples=least, metric=metric, algorithm="kd_tree").fit(x, sample_weight=w)
+    np.testing.assert_array_equal(np.flatnonzero(core), theirs.core_sample_indices_)
+    np.testing.assert_array_equal(labels < 0, theirs.labels_ < 0)
+    assert adjusted_rand_score(labels[core], theirs.labels_[core]) == 1
+    return labels
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_equal_to_scikit_learn_however_space_is_cut(seed):
+    rng = np.random.default_rng(seed)
+    p, norm, least = 1 + seed % 20, rng.choice([1, 2, 2, np.inf]), int(rng.integers(1, 12))
+    x = blobs(rng.normal(size=(6, p)) * 3, rng.integers(20, 200, 6), seed)[0]
+    w = [None, rng.integers(1, 4, len(x)) * 1.0, rng.integers(1, 9, len(x)) / 8][seed % 3]
+    if seed % 2:  # a lattice, on which many distances are exactly eps
+        x = np.round(2 * x)
+    reach = NearestNeighbors(n_neighbors=least + 1, p=min(norm, 50)).fit(x).kneighbors(x)[0][:, -1]
+    eps = np.quantile(reach, rng.uniform(0.2, 0.9))
+    eps = max(1.0, np.round(eps)) if seed % 2 else eps * 1.0001
+    labels = assert_as_scikit_learn(x, eps, least, int(rng.integers(1, 17)), norm, w)
+    order = rng.permutation(len(x))
+    np.testing.assert_array_equal(
+        in_boxes(x[order], eps, least, 3, norm, w if w is None else w[order])[0], labels[order]
+    )
+
+
+@pytest.mark.parametrize("eps", [0.012, 0.02, 0.03])
+def test_dense_pieces_that_nearly_touch(eps):
+    rng = np.random.default_rng(0)
+    assert_as_scikit_learn(blobs(rng.random((600, 2)), 30, spread=0.003)[0], eps, 8, 5)
+
+
+def test_chameleon():
+    assert assert_as_scikit_learn(labelled("chameleon_t4_8k")[0], 8.5, 15, 9).max() >= 5
+
+
+@pytest.mark.parametrize("count", [1, 2, 7])
+def test_clusters_are_not_cut_at_box_edges_nor_bridged_by_border_rows(count):
+    labels, core = in_boxes([(0.5 * i, 0) for i in range(40)], 0.5, 3, count)
+    assert (labels.tolist(), core.sum()) == ([0] * 40, 38)
+    labels, core = in_boxes([0, 0.25, 0.5, 0.75, 1.75, 2.75, 3, 3.25, 3.5], 1, 4, count)
+    assert (labels.tolist(), core.sum()) == ([0] * 5 + [1] * 4, 8)
+
+
+def test_dense_data_needs_no_neighbour_lists():
+    assert not in_boxes(np.random.default_rng(0).random((50_000, 2)) * 0.1, 1, 5)[0].any()
+
+
+def test_k_distances_are_those_of_the_whole_table():
+    rng = np.random.default_rng(0)
+    x = np.r_[blobs([[0, 0], [20, 0]], 2000)[0], rng.uniform(-40, 60, (200, 2))]
+    curve = k_distances(source(x, sample_size=600), 5, 2.0, rng)
+    true = NearestNeighbors(n_neighbors=5).fit(x).kneighbors(x)[0][:, -1]
+    assert np.isin(curve.round(9), true.round(9)).all()
+    assert np.bincount(in_boxes(x, knee(curve), 5)[0] + 1)[1:3].min() > 1950

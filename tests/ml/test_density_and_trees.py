@@ -1,0 +1,125 @@
+import gc
+
+import numpy as np
+import pytest
+from pyspark.errors import PythonException
+from scipy.cluster import hierarchy
+from sklearn import cluster, metrics
+
+import fuzzyspark as fs
+from tests.support import accuracy, blobs, column, frame, names
+
+XY = ["x0", "x1"]
+
+
+def labels_of(model, df):
+    return model.transform(df).toPandas().sort_values("id")
+
+
+def test_dbscan_equals_scikit_learn_saves_and_labels_new_rows(spark, tmp_path):
+    rng = np.random.default_rng(0)
+    x = np.r_[blobs(rng.random((5, 2)) * 30, 400)[0], rng.random((300, 2)) * 30]
+    df, theirs = frame(spark, x, id=range(len(x))), cluster.DBSCAN(0.5, min_samples=8).fit(x)
+    model = fs.DBSCAN(featuresCols=XY, eps=0.5, minSamples=8, numBoxes=6, sampleSize=200).fit(df)
+    model.save(str(tmp_path))
+    loaded = fs.ClusteringModel.load(str(tmp_path))
+    found = labels_of(loaded, df)
+    assert list(found.columns) == [*XY, "id", "prediction", "isCore"]
+    np.testing.assert_array_equal(np.flatnonzero(found.isCore), theirs.core_sample_indices_)
+    np.testing.assert_array_equal(found.prediction < 0, theirs.labels_ < 0)
+    assert metrics.adjusted_rand_score(found.prediction[found.isCore], theirs.labels_[found.isCore]) == 1
+    assert np.bincount(found.prediction + 1).tolist() == [model.summary.noiseSize, *model.summary.clusterSizes]
+    assert loaded.corePoints().count() == found.isCore.sum()
+
+    new = labels_of(model, frame(spark, [model.clusterCenters()[0], [99, 99]], id=[0, 1]))
+    assert (new.prediction.tolist(), new.isCore.any()) == ([0, -1], False)
+    real = found[found.prediction >= 0]
+    expected = metrics.calinski_harabasz_score(real[XY], real.prediction)
+    assert model.evaluate(df, ["calinskiHarabasz"])["calinskiHarabasz"] == pytest.approx(expected)
+    assert fs.ValidityEvaluator().evaluate(model.transform(df)) == pytest.approx(expected)
+
+
+def test_repeated_and_invalid_rows_all_come_out_and_the_cache_is_released(spark):
+    def cached():
+        gc.collect()
+        return spark.sparkContext._jsc.getPersistentRDDs().size()
+
+    df, before = frame(spark, [(1, 1)] * 3 + [(5, 5)] * 2 + [(9, 0), (np.nan, 1)]), cached()
+    model = fs.DBSCAN(featuresCols=XY, eps=0.5, minSamples=3, handleInvalid="keep").fit(df)
+    assert column(model.transform(df).orderBy("x0"), "prediction").tolist() == [None, 0, 0, 0, -1, -1, -1]
+    with pytest.raises(PythonException, match="'x0' is null or NaN"):
+        model.setHandleInvalid("error").transform(df).collect()
+    del model
+    assert cached() == before
+
+
+def test_haversine_across_the_date_line_and_cosine(spark):
+    x = np.r_[np.c_[np.full(41, 10.0), (np.linspace(179.8, 180.2, 41) + 180) % 360 - 180], [[10, 0]]]
+    df = frame(spark, x, id=range(42))
+    estimator = fs.DBSCAN(featuresCols=XY, distanceMeasure="haversine", eps=1100, minSamples=3, numBoxes=3)
+    model = estimator.fit(df)
+    assert labels_of(model, df).prediction.tolist() == [0] * 41 + [-1]
+    assert np.abs(model.clusterCenters()[0]) == pytest.approx([10, 180], abs=1e-3)
+    with pytest.warns(fs.ClusteringWarning, match="all are noise"):
+        assert estimator.setEps(1090).fit(df).summary.k == 0  # neighbours are 1,095 m apart
+    with pytest.raises(fs.InputError, match="latitude"):
+        estimator.setFeaturesCols(XY[::-1]).fit(df)
+    x = blobs([[5, 0, 1], [0, 5, 1]], 100)[0]
+    model = fs.DBSCAN(featuresCols=names(x), distanceMeasure="cosine", eps=0.004).fit(frame(spark, x))
+    assert model.summary.noiseSize == (cluster.DBSCAN(0.004, metric="cosine").fit_predict(x) < 0).sum() > 0
+
+
+def test_eps_is_chosen_and_reported(spark):
+    x = np.r_[blobs([[0, 0], [20, 0]], 500)[0], np.random.default_rng(0).uniform(-40, 60, (40, 2))]
+    model = fs.DBSCAN(featuresCols=XY, sampleSize=300).fit(frame(spark, x))
+    assert model.summary.eps in model.kDistances and min(model.summary.clusterSizes[:2]) > 480
+
+
+HEIGHTS = {
+    "single": [1, 1, 2, 2, 3],
+    "complete": [1, 2, 2, 4, 9],
+    "average": [1, 1.5, 2, 3, 6],
+    "ward": [1, 1.7321, 2, 3.4641, 10.3923],
+    "diana": [1, 2, 2, 4, 9],
+}
+
+
+def test_the_worked_example(spark):
+    x, estimator = np.c_[[1, 3, 6, 2, 8, 10]], fs.HierarchicalClustering(featuresCols=["x0"], sampleSize=3)
+    models = estimator.fit(frame(spark, x), [{estimator.linkage: name} for name in HEIGHTS])
+    for model, heights in zip(models, HEIGHTS.values(), strict=True):
+        assert model.linkageMatrix[:, 2] == pytest.approx(heights, abs=1e-4)
+        assert hierarchy.is_valid_linkage(model.linkageMatrix) and model.summary.exact
+        assert model.predict(x).tolist() == [0, 0, 1, 0, 1, 1]
+    assert models[-1].summary.divisiveCoefficient == pytest.approx(0.7778, abs=1e-4)
+    assert models[0].cut(height=1).summary.clusterSizes == [3, 1, 1, 1]
+    assert (models[3].cut(1).summary.trainingCost, models[3].summary.k) == (64, 2)
+    with pytest.raises(fs.InputError, match=r"k=7 .* 6 distinct"):
+        models[0].cut(7)
+
+
+@pytest.mark.parametrize(
+    ("linkage", "measure"), [("ward", "euclidean"), ("average", "cosine"), ("complete", "chebyshev")]
+)
+def test_heights_equal_scipys_on_repeated_rows(spark, linkage, measure):
+    rng = np.random.default_rng(0)
+    x, w = rng.normal(size=(80, 20)), rng.integers(1, 4, 80)
+    estimator = fs.HierarchicalClustering(
+        k=4, featuresCols=names(x), weightCol="w", linkage=linkage, distanceMeasure=measure
+    )
+    model, theirs = estimator.fit(frame(spark, x, w=w)), hierarchy.linkage(np.repeat(x, w, axis=0), linkage, measure)
+    np.testing.assert_allclose(model.linkageMatrix[:, 2], theirs[-79:, 2])
+    assert metrics.adjusted_rand_score(np.repeat(model.predict(x), w), hierarchy.fcluster(theirs, 4, "maxclust")) == 1
+
+
+def test_micro_clusters_beyond_the_leaf_limit(spark, tmp_path):
+    x, classes = blobs(12 * np.eye(4), [3000, 2000, 900, 100])
+    df = frame(spark, x)
+    fs.HierarchicalClustering(k=4, featuresCols=names(x), sampleSize=2000).fit(df).save(str(tmp_path))
+    model = fs.ClusteringModel.load(str(tmp_path))
+    assert not model.summary.exact and model.summary.clusterSizes == [3000, 2000, 900, 100]
+    assert accuracy(classes, column(model.transform(df), "prediction")) == 1
+    np.testing.assert_allclose(model.linkageMatrix[-3:, 2], hierarchy.linkage(x, "ward")[-3:, 2])
+    assert model.summary.trainingCost == pytest.approx(
+        sum(x[classes == i].var(axis=0).sum() * (classes == i).sum() for i in range(4))
+    )
