@@ -22,7 +22,7 @@ class Neighbours:
 
         self.points, self.norm = points, norm
         by_tree = norm != 2 or points.shape[1] <= _TREE_FEATURES or not len(points)
-        self._tree = cKDTree(points, balanced_tree=False, compact_nodes=False) if by_tree else None
+        self._tree = cKDTree(points, leafsize=32, balanced_tree=False, compact_nodes=False) if by_tree else None
 
     def query(self, x: Array, k: int, reach: float = np.inf) -> tuple[Array, Array]:
         """The distances and positions (len(x), k) of the nearest points within `reach`, inclusive."""

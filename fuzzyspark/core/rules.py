@@ -84,9 +84,10 @@ def _first_least(d: Array, least: Array) -> Array:
     return mask.astype(np.float64)
 
 
-def nearest(d: Array) -> Array:
-    """`d.argmin(axis=0)`."""
-    return (np.arange(float(len(d))) @ _first_least(d, d.min(axis=0))).astype(np.intp)
+def nearest(d: Array, least: Array | None = None) -> Array:
+    """`d.argmin(axis=0)`, several times as fast; `least` is `d.min(axis=0)`, if known."""
+    countdown = np.arange(len(d) - 1, -1, -1, dtype=np.min_scalar_type(len(d)))[:, None]
+    return len(d) - 1 - ((d == (d.min(axis=0) if least is None else least)) * countdown).max(axis=0).astype(np.intp)
 
 
 @dataclass(frozen=True, eq=False)

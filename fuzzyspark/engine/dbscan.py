@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows
 from fuzzyspark.core.screening import WRONG_LENGTH, Faults, refuse
 from fuzzyspark.engine import columns
-from fuzzyspark.engine.batches import FeatureBatches
+from fuzzyspark.engine.batches import CHUNK_CELLS, FeatureBatches
 from fuzzyspark.engine.blocks import cached
 from fuzzyspark.engine.dataset import Dataset
 from fuzzyspark.engine.scoring import check_outputs
@@ -92,7 +92,12 @@ def transform(
         F.col(f"_fuzzyspark_{output}").alias(name, metadata=metadata if output == "prediction" else {})
         for output, name in outputs.items()
     ]
-    return df.withColumns(keys).join(answers, _KEYS, "left").select("*", *added).drop(*answers.columns)
+    # With one key to sort by, and the other only checked, the join can use a radix sort.
+    first, second = (F.col(key) for key in _KEYS)
+    mine = {f"{key}_asked": value for key, value in keys.items()}
+    first_asked, second_asked = map(F.col, mine)
+    same = (first == first_asked) & (second.bitwiseXOR(second_asked) == 0)
+    return df.withColumns(mine).join(answers, same, "left").select("*", *added).drop(*answers.columns, *mine)
 
 
 def _ask(
@@ -100,7 +105,7 @@ def _ask(
 ) -> Iterator[pa.RecordBatch]:
     def parcels() -> Iterator[Parcel]:
         reader = FeatureBatches(len(encoding.features.names))
-        for chunk in reader.chunks_of(batches):
+        for chunk in reader.chunks_of(_joined(batches, CHUNK_CELLS // reader.width)):
             x, wrong = reader.matrix(chunk)
             faults: Faults = Counter({(source, WRONG_LENGTH): int(wrong.sum())})
             x, bad = encoding.features.screen(x, handle_invalid == "impute", faults, encoding.fill)
@@ -112,6 +117,16 @@ def _ask(
             yield from ((box, _POINTS, table[at]) for box, at in boxes.route(table))
 
     return to_batches(parcels())
+
+
+def _joined(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
+    """Batches of about this many rows, so that each box's share of one is worth sending."""
+    held: list[pa.RecordBatch] = []
+    for batch in chain(batches, [None]):
+        held += [] if batch is None else [batch]
+        if held and (batch is None or sum(map(len, held)) >= rows):
+            yield from pa.Table.from_batches(held).combine_chunks().to_batches()
+            held = []
 
 
 def _once(keys: Array) -> Array:

@@ -61,14 +61,20 @@ def _components(x: Array, cells: Array, eps: float, norm: float) -> Array:
 def _foreign(x: Array, pieces: Array, reach: float, norm: float) -> tuple[Array, Array]:
     """Pairs within `reach` that lie in different pieces: at least one for every point that is in such a pair.
 
-    Two pieces differ in some bit of their numbers, so each bit's two sides are searched against each other.
+    Each large piece is searched against the rest. Any two others differ in some bit of their numbers, so each
+    bit's two sides are searched against each other.
     """
-    pieces, pairs = np.unique(pieces, return_inverse=True)[1], [np.empty((2, 0), dtype=np.intp)]
-    for bit in range(int(pieces.max()).bit_length()):
-        sides = [np.flatnonzero((pieces >> bit) & 1 == value) for value in (0, 1)]
-        for asking, answering in (sides, sides[::-1]):
-            at = Neighbours(x[answering], norm).query(x[asking], 1, reach)[1][:, 0]
-            pairs.append(np.array([asking[at < len(answering)], answering[at[at < len(answering)]]]))
+    sizes, rest, splits = np.bincount(pieces), np.arange(len(x)), []
+    for piece in np.argsort(-sizes)[:16]:
+        if 8 * sizes[piece] > len(rest) > sizes[piece]:
+            splits.append((rest[pieces[rest] == piece], rest := rest[pieces[rest] != piece]))
+    numbers = np.unique(pieces[rest], return_inverse=True)[1]
+    for bit in range(int(numbers.max()).bit_length()):
+        splits.append((rest[(numbers >> bit) & 1 == 0], rest[(numbers >> bit) & 1 == 1]))
+    pairs = [np.empty((2, 0), dtype=np.intp)]
+    for asking, answering in (*splits, *(split[::-1] for split in splits)):
+        at = Neighbours(x[answering], norm).query(x[asking], 1, reach)[1][:, 0]
+        pairs.append(np.array([asking[at < len(answering)], answering[at[at < len(answering)]]]))
     a, b = np.hstack(pairs)
     return a, b
 

@@ -33,10 +33,12 @@ class Density(Labelling):
 
     def label(self, box: int, cores: Array, x: Array) -> tuple[Array, Array]:
         """For rows in `box`, the cluster of the nearest of its `cores` within eps, or -1; and which rows are core."""
-        index = Neighbours(cores[:, :-1], self.norm)
-        d, at = (found[:, 0] for found in index.query(x, 1, self.eps))
-        between = np.flatnonzero(np.isfinite(d) & (d > 0))  # only these can tie
-        at[between] = index.nearest(x[between], self.eps)[1]
+        if not len(cores):
+            return np.full(len(x), -1), np.zeros(len(x), dtype=bool)
+        # Cores are in order, so most rows of the fitted table find themselves without a tree.
+        at = np.minimum(np.searchsorted(cores[:, 0], x[:, 0]), len(cores) - 1)
+        d, others = np.zeros(len(x)), np.flatnonzero((cores[at, :-1] != x).any(axis=1))
+        d[others], at[others] = Neighbours(cores[:, :-1], self.norm).nearest(x[others], self.eps)
         return np.r_[self.clusters_of(box, cores), -1][at], d == 0
 
 

@@ -21,7 +21,7 @@ from fuzzyspark.core.model import Clusters
 from fuzzyspark.core.neighbours import Neighbours
 from fuzzyspark.core.record import Array, Record
 from fuzzyspark.core.rows import ArraySource, Rows
-from fuzzyspark.core.rules import Hard, Power, nearest
+from fuzzyspark.core.rules import Hard, Power
 from fuzzyspark.core.sampling import thin
 from fuzzyspark.core.search import search_size
 from fuzzyspark.core.shapes import Mixture, adopt
@@ -52,7 +52,7 @@ class FittedMember(Member):
 
     def parts(self, rows: Basis) -> Array:
         if self.projection is None and isinstance(self.model.geometry, Euclidean):
-            return nearest(rows.distances(self.model.centers))
+            return rows.nearest(self.model.centers)
         x = rows.z if self.projection is None else rows.z @ self.projection
         return self.model.rule.winners(self.model.geometry.dissimilarity(x))
 

@@ -45,7 +45,8 @@ class Anchors(Record):
             rivals = np.flatnonzero(self.bits[:, key])
             used = np.flatnonzero(self.bits[rivals].any(axis=0))
             theirs, rows = self.bits[np.ix_(rivals, used)].astype(np.float32), np.flatnonzero(keys == key)
-            for part in np.array_split(rows, 1 + len(rows) * len(rivals) // 2**18):
-                shared = bits[part][:, used].astype(np.float32) @ theirs.T
-                found[part] = rivals[(shared / np.maximum.outer(counts[part], self._counts[rivals])).argmax(axis=1)]
+            for part in np.array_split(rows, 1 + len(rows) * len(rivals) // 2**16):
+                shared = bits[part].take(used, axis=1).astype(np.float32) @ theirs.T
+                shared /= np.maximum.outer(counts[part], self._counts[rivals])
+                found[part] = rivals[shared.argmax(axis=1)]
         return found

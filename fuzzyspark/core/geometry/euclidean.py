@@ -11,6 +11,7 @@ import numpy as np
 from fuzzyspark.core.geometry.base import Geometry, mean_of
 from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Sums
+from fuzzyspark.core.rules import nearest
 
 M = TypeVar("M", bound="MeanGeometry")
 
@@ -51,9 +52,21 @@ class Basis:
         self.basis = np.empty((z.shape[1] + 2, len(z)))
         self.basis[0], self.basis[1:-1], self.basis[-1] = 1.0, z.T, self.lengths
 
+    def _expanded(self, centers: Array) -> Array:
+        return (
+            np.concatenate([squared_lengths(centers)[:, None], -2 * centers, np.ones((len(centers), 1))], 1)
+            @ self.basis
+        )
+
     def distances(self, centers: Array) -> Array:
-        terms = np.column_stack([squared_lengths(centers), -2 * centers, np.ones(len(centers))])
-        return _mended(terms @ self.basis, centers, self.z, self.lengths)
+        return _mended(self._expanded(centers), centers, self.z, self.lengths)
+
+    def nearest(self, centers: Array) -> Array:
+        d = self._expanded(centers)
+        least = d.min(axis=0)
+        if (least <= self.lengths * _CANCELLED).any():
+            return nearest(_mended(d, centers, self.z, self.lengths))
+        return nearest(d, least)
 
 
 @dataclass(frozen=True, eq=False)
