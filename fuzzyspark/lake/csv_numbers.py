@@ -68,6 +68,17 @@ def with_numbers(df: DataFrame, names: Sequence[str], separator: str, mark: str 
     return df.select(*[(_number(c, mark or ".") if c in names else col(c)).alias(c) for c in df.columns])
 
 
+def refuse_totals(df: DataFrame, numbers: Sequence[str]) -> None:
+    """Refuse a spreadsheet's row of totals, which would pass for an extreme row and win a cluster of its own."""
+    texts = [col(name) for name in df.columns if name not in numbers][:3]
+    marked = F.concat_ws(" ", *texts).rlike(r"(?i)^\s*(grand )?(totals?|sum)\b")
+    for row in df.where(marked).select(*map(col, numbers)).take(3) if texts else []:
+        sums = df.agg(*[F.sum(col(name)) for name in numbers]).collect()[0]
+        pairs = [(cell, total) for cell, total in zip(row, sums, strict=True) if cell]
+        if pairs and all(abs(2 * cell - total) <= 1e-3 * abs(cell) for cell, total in pairs):
+            raise InputError(f"A row holds the totals of the other rows: {list(row)}. Remove it from the file.")
+
+
 def _decimal_mark(df: DataFrame, names: Sequence[str], seen: dict[str, str | None], all_seen: bool) -> str:
     comma, dot = seen["not a dot number"], seen["not a comma number"]
     if not comma and not seen["either"]:

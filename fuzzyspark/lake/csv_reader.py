@@ -33,7 +33,9 @@ def read_csv(
     names = layout.names
     # Reading across line breaks costs the splitting of files among tasks, so it is done only where needed.
     quotes = F.length("value") - F.length(F.translate("value", '"', ""))
-    across = bool(encoding) or not spark.read.text(path).where(quotes % 2 == 1).isEmpty()
+    across = (
+        bool(encoding) or not spark.read.text(path).where(F.col("value").contains('"') & (quotes % 2 == 1)).isEmpty()
+    )
     df = spark.read.csv(
         path,
         schema=StructType([StructField(name, StringType()) for name in (*names, _RAGGED)]),
@@ -51,8 +53,8 @@ def read_csv(
     faults = {
         "garbled": F.lit(not encoding) & line.contains("\ufffd"),
         "ragged": F.col(_RAGGED).isNotNull(),
-        "reordered": F.sort_array(F.array(*[_tidy(col(n)) for n in names]))
-        == F.array(*_cells(sorted(map(str.lower, names)))),
+        "reordered": _tidy(col(names[0])).isin(*_cells(names))
+        & (F.sort_array(_tidy_row(names)) == F.sort_array(F.array(*_cells(names)))),
         "unclosed": F.lit(across) & reduce(or_, [_holds_rows(col(n), layout) for n in names]),
     }
     examples = [F.min(F.when(fault, F.substring(line, 1, 120))).alias(key) for key, fault in faults.items()]
@@ -100,6 +102,10 @@ def _tidy(text: Column) -> Column:
     return F.lower(F.btrim(F.coalesce(text, F.lit("")), F.lit(" \t\u00a0\ufeff")))
 
 
+def _tidy_row(names: Sequence[str]) -> Column:
+    return F.array(*[_tidy(col(name)) for name in names])
+
+
 def _cells(record: Sequence[str]) -> list[Column]:
     return [_tidy(F.lit(cell)) for cell in record]
 
@@ -107,9 +113,9 @@ def _cells(record: Sequence[str]) -> list[Column]:
 def _is_frame(layout: Layout) -> Column:
     """Whether a row is blank, or is the header or a title, as they come again in each file."""
     width = len(layout.names)
-    row = F.array(*[_tidy(col(name)) for name in layout.names])
-    frames = ([*record, *[""] * width][:width] for record in ([], layout.header, *layout.titles))
-    return row.isin(*[F.array(*_cells(frame)) for frame in frames])
+    frames = [_cells([*record, *[""] * width][:width]) for record in ([], layout.header, *layout.titles)]
+    likely = _tidy(col(layout.names[0])).isin(*[frame[0] for frame in frames])  # spares most rows the full test
+    return likely & _tidy_row(layout.names).isin(*[F.array(*frame) for frame in frames])
 
 
 def _holds_rows(text: Column, layout: Layout) -> Column:

@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame, SparkSession
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.engine.columns import col, is_list, is_number
 from fuzzyspark.engine.paths import literal
-from fuzzyspark.lake.csv_numbers import cell, with_numbers
+from fuzzyspark.lake.csv_numbers import cell, refuse_totals, with_numbers
 from fuzzyspark.lake.csv_reader import read_csv
 from fuzzyspark.lake.files import Path
 
@@ -31,7 +31,10 @@ class Table:
         if not self.separator:
             return self.df
         df = self.df.withColumns({name: cell(name) for name in categories}) if categories else self.df
-        return with_numbers(df, numbers, self.separator, self.decimal) if numbers else df
+        if numbers:
+            df = with_numbers(df, numbers, self.separator, self.decimal)
+            refuse_totals(df, numbers)
+        return df
 
     def with_gaps(self, df: DataFrame, name: str) -> DataFrame:
         """`df`, which came from this table, with null where a text column spells a missing value."""

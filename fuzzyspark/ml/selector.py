@@ -104,7 +104,7 @@ class KSelector(KSelectorParams, Saveable, Estimator):
             "bic" if isinstance(estimators[0], GaussianMixture) else "calinskiHarabasz"
         )
         models = estimators[0]._fit_all(estimators, data, sweep=True)
-        ks = [estimator._k() for estimator in estimators]
+        ks = [estimator.getK() for estimator in estimators]
         found = judge(models, data.aggregate, also=decider)
         choices = {}
         for name in (name for name in found[0] if name in INDICES):

@@ -55,6 +55,7 @@ FAULTS = {
     "mixed": "net spend;n\n1,5;2.5\n",
     "quote is not closed": 'n,net spend,zip\n1,2,"a\n3,4,b\n5,6,c\n',
     "different orders": CLEAN + "n,zip,net spend\n",
+    "totals of the other rows": CLEAN + "Total,1232.75,6\n",
     "more than once": "n,N,net spend\n1,2,3\n",
     "empty": "\n",
 }

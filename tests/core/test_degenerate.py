@@ -1,0 +1,55 @@
+"""Tables on which nothing interesting can be found must still give a sound model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from fuzzyspark.core.auto import AutoCMeans
+from fuzzyspark.core.fit import CMeans
+from fuzzyspark.core.metric import Metric
+from fuzzyspark.core.rows import Rows
+from fuzzyspark.core.shapes import Mixture, PossibilisticCMeans, ShapedCMeans
+from fuzzyspark.core.validity.evaluate import judge_models
+from fuzzyspark.core.validity.indices import INDICES
+from fuzzyspark.core.variants import EntropicCMeans
+from tests.support import fit, source
+
+TABLES = {
+    "one row": ([[1.0, 2]], 1),
+    "one value": ([[3.0, 3]] * 9, 1),
+    "a row for each cluster": ([[0.0, 1], [5, 1], [9, 2]], 3),
+    "repeats": ([[3.0]] * 40 + [[9.0]] * 20, 2),
+    "repeats and a stray": ([[3.0, 0]] * 40 + [[9.0, 0]] * 20 + [[4.0, 0]], 2),
+}
+RECIPES = {
+    "k-means": CMeans(k=1, m=1),
+    "c-means": CMeans(k=1),
+    "noise": CMeans(k=1, noise=True),
+    "subtractive": CMeans(k=1, init="subtractive"),
+    "entropy start": CMeans(k=1, init="entropy"),
+    **{name: CMeans(k=1, metric=Metric(name, 3.0)) for name in ("mahalanobis", "manhattan", "minkowski", "dice")},
+    "entropy": EntropicCMeans(k=1, learn_sizes=True),
+    "gk": ShapedCMeans(k=1),
+    "gk with noise": ShapedCMeans(k=1, covariance="diag", noise=True),
+    "pcm": PossibilisticCMeans(k=1),
+    "pfcm": PossibilisticCMeans(k=1, mix=(1, 1), covariance="full"),
+    "mixture": Mixture(k=1),
+    "spherical mixture": Mixture(k=1, covariance="spherical"),
+}
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("table", TABLES)
+def test_every_cluster_wins_rows_and_can_be_judged(table, recipe):
+    x, k = TABLES[table]
+    found = fit(replace(RECIPES[recipe], k=k), x)
+    assert found.converged and found.sizes.all() and np.isfinite(found.cost)
+    assert np.isfinite(found.model.outputs(Rows.of(np.array(x) + 1), ["membership"])["membership"]).all()
+    indices = judge_models([found.model], list(INDICES), source(x).aggregate, 1.0)[0]
+    assert {name for name, value in indices.items() if np.isnan(value)} == indices.reasons.keys()
+
+
+@pytest.mark.parametrize(("table", "k"), [("one row", 1), ("one value", 1), ("repeats", 2)])
+def test_auto_k_means(table, k):
+    assert fit(AutoCMeans(k=None), TABLES[table][0]).model.k == k
