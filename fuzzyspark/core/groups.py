@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,17 +27,21 @@ class Group:
         return float(self.scatter.trace() if self.scatter.ndim == 2 else self.scatter.sum())
 
 
-def groups_of(rows: Rows, labels: Array, matrices: bool) -> dict[int, Group]:
-    """A group for each label that is not negative."""
+def members(labels: Array) -> Iterator[tuple[int, Array]]:
+    """Each label that is not noise, with the positions of its rows."""
     order = np.argsort(labels, kind="stable")
     values, starts = np.unique(labels[order], return_index=True)
+    return ((int(label), at) for label, at in zip(values, np.split(order, starts[1:]), strict=False) if label >= 0)
+
+
+def groups_of(rows: Rows, labels: Array, matrices: bool) -> dict[int, Group]:
+    """A group for each label that is not negative."""
     found = {}
-    for label, at in zip(values.tolist(), np.split(order, starts[1:]), strict=False):
-        if label >= 0:
-            w, e = rows.w[at], rows.x[at] - rows.x[at[0]]
-            shift = w @ e / w.sum()
-            e -= shift
-            found[int(label)] = Group(w.sum(), rows.x[at[0]] + shift, (e.T * w) @ e if matrices else w @ e**2)
+    for label, at in members(labels):
+        w, e = rows.w[at], rows.x[at] - rows.x[at[0]]
+        shift = w @ e / w.sum()
+        e -= shift
+        found[label] = Group(w.sum(), rows.x[at[0]] + shift, (e.T * w) @ e if matrices else w @ e**2)
     return found
 
 

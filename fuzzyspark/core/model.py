@@ -11,6 +11,7 @@ import numpy as np
 
 from fuzzyspark.core.errors import InvalidModel
 from fuzzyspark.core.geometry.base import Geometry, mean_of
+from fuzzyspark.core.geometry.euclidean import Euclidean
 from fuzzyspark.core.record import Array, Record
 from fuzzyspark.core.rows import Rows, Sums, add
 from fuzzyspark.core.rules import Assignment, Rule, nearest
@@ -33,6 +34,15 @@ class Labelling(Record):
         """Rows to label at once."""
         raise NotImplementedError
 
+    @property
+    def adapts_to_units(self) -> bool:
+        """Whether a feature with large numbers does not count for more because of them."""
+        return False
+
+    def mapped(self, x: Array) -> Array:
+        """Encoded rows in the space where plain distances best match this model's."""
+        return x
+
     def outputs(self, tile: Rows, wanted: Sequence[str]) -> dict[str, Array]:
         """The `prediction` of each row, and at least the other outputs that are `wanted`."""
         raise NotImplementedError
@@ -53,6 +63,16 @@ class Clusters(Labelling):
     @property
     def tile(self) -> int:
         return self.geometry.tile
+
+    @property
+    def adapts_to_units(self) -> bool:
+        norm = self.geometry.fixed_norm
+        return self.geometry.shaped or (
+            norm is not None and bool(np.ptp(norm)) and isinstance(self.geometry, Euclidean)
+        )
+
+    def mapped(self, x: Array) -> Array:
+        return Euclidean(self.centers, self.geometry.fixed_norm).mapped(x)
 
     def at(self, centers: Array) -> Clusters:
         return Clusters(self.geometry.at(centers), self.rule)

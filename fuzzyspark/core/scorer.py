@@ -10,6 +10,7 @@ import numpy as np
 
 from fuzzyspark.core.encoding import Encoding
 from fuzzyspark.core.model import Labelling
+from fuzzyspark.core.numbering import Numbering
 from fuzzyspark.core.record import Array, Record
 from fuzzyspark.core.rows import Rows
 from fuzzyspark.core.screening import Faults, refuse
@@ -21,20 +22,42 @@ class Scorer(Record):
 
     encoding: Encoding
     clusters: Labelling
+    numbering: Numbering | None = None  # without one, a cluster's id is its position
 
-    def score(
-        self, x: Array, outputs: Sequence[str], handle_invalid: str, unreadable: Array | None = None
-    ) -> tuple[dict[str, Array], Array]:
-        """The named outputs for the usable rows of raw `x` (n, p), and which rows (n,) are unusable."""
+    @property
+    def ids(self) -> Array:
+        """The id of each cluster, by position."""
+        return np.arange(self.clusters.k) if self.numbering is None else self.numbering.ids
+
+    def centers(self) -> Array:
+        """By id, in the columns' own units. A retired id has its last center."""
+        centers = self.encoding.decode(self.clusters.centers)
+        if self.numbering is not None:
+            centers = self.numbering.by_id(centers)
+            for slot, center in zip(self.numbering.retired_ids, self.numbering.retired, strict=True):
+                centers[slot] = center
+        return centers
+
+    def numbered(self, positions: Array) -> Array:
+        return positions.astype(np.int32) if self.numbering is None else self.numbering.of(positions)
+
+    def usable(self, x: Array, handle_invalid: str, unreadable: Array | None = None) -> tuple[Array, Array]:
+        """The usable rows of raw `x` (n, p), screened, and which rows (n,) are unusable."""
         faults: Faults = Counter()
         x, bad = self.encoding.features.screen(x, handle_invalid == "impute", faults, self.encoding.fill)
         if bad.any() and handle_invalid != "keep":
             raise refuse(faults, handle_invalid)
         if unreadable is not None:
             bad |= unreadable
-        if bad.any():
-            x = x[~bad]
+        return x[~bad] if bad.any() else x, bad
+
+    def score(
+        self, x: Array, outputs: Sequence[str], handle_invalid: str, unreadable: Array | None = None
+    ) -> tuple[dict[str, Array], Array]:
+        """The named outputs for the usable rows of raw `x` (n, p), and which rows (n,) are unusable."""
+        x, bad = self.usable(x, handle_invalid, unreadable)
         rows = Rows.of(x)
         tiles = rows.tiles(self.clusters.tile) if len(rows) else [rows]
         parts = [self.clusters.outputs(self.encoding.encode_rows(tile), outputs) for tile in tiles]
-        return {name: np.concatenate([part[name] for part in parts]) for name in outputs}, bad
+        found = {name: np.concatenate([part[name] for part in parts]) for name in outputs}
+        return found if self.numbering is None else self.numbering.outputs(found), bad

@@ -28,9 +28,10 @@ import fuzzyspark
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.record import Array, from_tree, to_tree
 from fuzzyspark.engine.paths import literal, quietly
+from fuzzyspark.engine.workers import mapped
 from fuzzyspark.ml.params import Configurable
 
-FORMAT = 1
+FORMAT = 2  # which only adds to 1: a scorer's numbering, a job's baseline, and `tableRows`
 
 _ARRAYS = "array int, offset long, values array<double>"
 _PIECE = 2**16
@@ -117,14 +118,31 @@ def _files(spark: SparkSession, path: str) -> list[str]:
 def _commits(spark: SparkSession, path: str) -> list[dict[str, Any]]:
     """The finished saves, oldest first."""
     try:
-        lines = spark.read.text(quietly(literal(f"{path}/commits"))).collect()
-        return sorted((json.loads(line.value) for line in lines), key=lambda c: (c["sequence"], c["generation"]))
+        lines = spark.read.text(quietly(literal(f"{path}/commits")))
+        files = set(lines.inputFiles())
     except AnalysisException as error:
         if "PATH_NOT_FOUND" in str(error):
             return []
         raise
-    except (ValueError, KeyError, TypeError) as error:
-        raise _damaged(path, f"a file in commits/ cannot be read ({error})") from None
+    try:
+        found = lines.select("value", F.input_file_name()).collect()
+        commits = [json.loads(text) for text in {row[0] for row in found}]
+        if newer := [commit for commit in commits if commit["formatVersion"] > FORMAT]:
+            raise InputError(
+                f"The model at '{path}' has format {newer[0]['formatVersion']}, from fuzzyspark "
+                f"{newer[0].get('fuzzysparkVersion')}; this release reads up to format {FORMAT}. Upgrade fuzzyspark."
+            )
+        if len({row[1] for row in found}) < len(files):  # else an older save would pass for the newest
+            raise ValueError("it is empty")
+        return sorted(commits, key=lambda commit: (commit["sequence"], commit["generation"]))
+    except InputError:
+        raise
+    except Exception as error:  # Spark's own failures have no common type across versions
+        raise _damaged(path, f"a file in commits/ cannot be read ({_first_line(error)})") from None
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:300]
 
 
 def _damaged(path: str, cause: str) -> InputError:
@@ -153,10 +171,11 @@ class _Writer(MLWriter):
         generation = f"generation-{uuid.uuid4().hex}"
         one_row = spark.range(1, numPartitions=1)
         if arrays:
-            one_row.mapInArrow(lambda _: _pieces(arrays), _ARRAYS).write.parquet(f"{path}/{generation}")
+            mapped(one_row, lambda _: _pieces(arrays), _ARRAYS).write.parquet(f"{path}/{generation}")
         for name, frame in self.instance._frames.items():
             frame.write.parquet(f"{path}/{generation}_{name}")
         record["tables"] = list(self.instance._frames)
+        record["tableRows"] = {name: frame.count() for name, frame in self.instance._frames.items()}
         commit = {"sequence": earlier[-1]["sequence"] + 1 if earlier else 1, "generation": generation}
         commit |= record | {"sizes": [array.size for array in arrays]}
         one_row.select(F.lit(json.dumps(commit))).write.mode("append").text(f"{path}/commits")
@@ -186,17 +205,14 @@ class _Reader(MLReader):
         if not commits:
             raise InputError(f"There is no saved fuzzyspark model at '{path}': it has no finished save in commits/.")
         record = commits[-1]
-        if record.get("formatVersion", 0) > FORMAT:
-            raise InputError(
-                f"The model at '{path}' has format {record['formatVersion']}, from fuzzyspark "
-                f"{record.get('fuzzysparkVersion')}; this release reads up to format {FORMAT}. Upgrade fuzzyspark."
-            )
         try:
             instance = restore(record, self._arrays(f"{path}/{record['generation']}", record["sizes"]))
             places = {name: literal(f"{path}/{record['generation']}_{name}") for name in record["tables"]}
             instance._frames = {name: spark.read.parquet(place) for name, place in places.items()}
+            if any(instance._frames[name].count() != rows for name, rows in record.get("tableRows", {}).items()):
+                raise ValueError("some of its tables' files are missing")
         except Exception as error:  # Spark's own failures have no common type across versions
-            raise _damaged(path, str(error).partition("\n")[0][:300]) from error
+            raise _damaged(path, _first_line(error)) from None
         if not isinstance(instance, self.cls):
             found = type(instance).__name__
             raise InputError(f"'{path}' holds a {found}, not a {self.cls.__name__}. Use {found}.load.")
