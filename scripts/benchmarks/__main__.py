@@ -7,26 +7,29 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from benchmarks import cmeans, judging, others, variants
+from benchmarks import growth, judging, others, shapes, variants
 from benchmarks.harness import Bench
 
 SUITES = {
-    "fit": cmeans.fit,
-    "transform": cmeans.transform,
-    "local": cmeans.local_peers,
-    "scale": cmeans.scale,
+    "fit": shapes.fit,
+    "transform": shapes.transform,
+    "evaluate": shapes.evaluate,
+    "job": shapes.job,
+    "scale": growth.scale,
+    "variants": variants.family,
+    "mixture": variants.mixture,
+    "sweep": judging.sweep,
+    "ensemble-and-ward": others.beside_k_means,
+    "dbscan": others.dbscan,
 }
-
-
-SUITES |= {"variants": variants.family, "mixture": variants.mixture}
-SUITES |= {"sweep": judging.sweep, "evaluate": judging.evaluate}
-SUITES |= {"ensemble-and-ward": others.beside_k_means, "dbscan": others.dbscan}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark")
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all)")
-    parser.add_argument("--rows", type=int, default=4_000_000)
+    parser.add_argument("--shapes", nargs="+", choices=shapes.SHAPES, default=[], help="for the first four suites")
+    parser.add_argument("--skip", nargs="+", default=[], metavar="NAME", help="contenders to leave out")
+    parser.add_argument("--rows", type=int, default=4_000_000, help="for the other suites")
     parser.add_argument("--repeats", type=int, default=3, help="the median is reported (default: 3)")
     parser.add_argument("--seed", type=int, default=0, help="of the generated data")
     parser.add_argument("--memory", default="4g", help="the JVM's heap (default: 4g)")
@@ -43,7 +46,7 @@ def main() -> None:
         .getOrCreate()
     )
     print(f"Spark {spark.version}, local[2], {options.memory} heap, {os.cpu_count()} cores, {platform.machine()}")
-    bench = Bench(spark, options.data, options.rows, options.repeats, options.seed)
+    bench = Bench(spark, options.data, options.rows, options.repeats, options.seed, options.shapes, options.skip)
     for name in options.suites or SUITES:
         SUITES[name](bench)
 

@@ -1,4 +1,4 @@
-"""Choosing k and judging a model, against MLlib's loop of `KMeans` and `ClusteringEvaluator`."""
+"""Choosing k, against MLlib's loop of `KMeans` and `ClusteringEvaluator`."""
 
 from __future__ import annotations
 
@@ -6,8 +6,7 @@ from pyspark.ml import clustering as mllib
 from pyspark.ml.evaluation import ClusteringEvaluator
 
 import fuzzyspark as fs
-from benchmarks.cmeans import ours
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, ours
 
 
 def sweep(bench: Bench) -> None:
@@ -26,13 +25,3 @@ def sweep(bench: Bench) -> None:
         "MLlib's loop": loop,
     }
     bench.race(f"k = 2..10, {bench.rows:,} x 16, 10 blobs", contenders, lambda k: f"k = {k}", once=("MLlib's loop",))
-
-
-def evaluate(bench: Bench) -> None:
-    data = bench.blobs("separated")
-    theirs, model = mllib.KMeans(k=10, seed=bench.seed).fit(data.vectors.limit(20_000)), ours(fs.FuzzyCMeans, data)()
-    contenders = {
-        "MLlib's silhouette": lambda: [ClusteringEvaluator().evaluate(theirs.transform(data.vectors))],
-        "evaluate": lambda: model.evaluate(data.df),
-    }
-    bench.race(f"Judging, {bench.rows:,} x 16, k = 10", contenders, lambda found: f"{len(found)} indices")

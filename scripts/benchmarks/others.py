@@ -10,8 +10,8 @@ import pandas as pd
 from sklearn import cluster
 
 import fuzzyspark as fs
-from benchmarks.cmeans import ours
-from benchmarks.harness import SPREADS, Bench
+from benchmarks.harness import Bench, ours
+from benchmarks.tables import SPREADS
 
 
 def beside_k_means(bench: Bench) -> None:

@@ -8,8 +8,7 @@ from pyspark.ml import clustering as mllib
 from pyspark.sql import functions as F
 
 import fuzzyspark as fs
-from benchmarks.cmeans import ours
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, ours
 
 
 def family(bench: Bench) -> None:
