@@ -2,26 +2,30 @@ import os
 import sys
 
 import pytest
-from pyspark.sql import SparkSession
+
+from tests.support import new_session
+
+
+def pytest_addoption(parser):
+    parser.addoption("--connect", action="store_true", help="run the library's tests on a local Spark Connect session")
+
+
+def pytest_configure(config):
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    if config.getoption("connect"):
+        os.environ["TEST_ON_CONNECT"] = "1"  # for new processes too
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("connect"):
+        library = [item for item in items if item.path.parent.name in ("engine", "ml") and "spark" in item.fixturenames]
+        items[:] = [item for item in library if not item.get_closest_marker("classic")]
 
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     """One session for all tests."""
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    settings = {
-        "spark.driver.memory": "3g",
-        # Tests are many short queries, for which the optimising compiler costs more than it gains.
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseParallelGC",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.log.level": "FATAL",
-        "spark.sql.shuffle.partitions": "4",
-        "spark.sql.execution.arrow.pyspark.enabled": "true",
-        "spark.sql.legacy.javaCharsets": "true",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-    }
-    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    session = new_session(**{"spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse"))})
     yield session
     session.stop()

@@ -42,6 +42,12 @@ class Encoding(Record):
         encoding = Encoding(features, origin, unit, fill, levels)
         return encoding if features.domain is None else replace(encoding, origin=0 * origin)
 
+    def in_units_of(self, earlier: Encoding | None) -> Encoding:
+        """With the units of `earlier`, if both scale. A column that was constant then keeps its own."""
+        if earlier is None or earlier.unit is None or self.unit is None:
+            return self
+        return replace(self, unit=np.where(earlier.unit > 0, earlier.unit, self.unit))
+
     @cached_property
     def factor(self) -> Array:
         if self.unit is None:

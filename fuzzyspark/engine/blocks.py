@@ -23,6 +23,7 @@ from fuzzyspark.core.rows import Rows
 from fuzzyspark.core.sampling import top
 from fuzzyspark.engine.batches import CHUNK_CELLS, from_binary
 from fuzzyspark.engine.packing import SCHEMA, Packer, Report
+from fuzzyspark.engine.workers import explained, mapped
 
 T = TypeVar("T")
 Mapper = Callable[[Rows], T]
@@ -58,8 +59,9 @@ class Blocks:
 
     def __init__(self, columns: DataFrame, packer: Packer, cleanup: ExitStack) -> None:
         self._packer, self._cleanup = packer, cleanup
-        self._packed = cached(columns.mapInArrow(packer.__call__, SCHEMA), cleanup)
-        found = sorted(self._packed.where("report is not null").select("id", "report").collect())
+        self._packed = cached(mapped(columns, packer.__call__, SCHEMA), cleanup)
+        with explained():
+            found = sorted(self._packed.where("report is not null").select("id", "report").collect())
         self._reports = {row.id >> 40: pickle.loads(row.report) for row in found}
         reports = list(self._reports.values())
         self.report: Report = sum(reports, Report())
@@ -112,11 +114,11 @@ class Blocks:
     def map(self, function: Mapper[Iterator[pa.RecordBatch]], schema: str) -> DataFrame:
         packer = self._packer
         blocks = self._blocks.select("block")
-        return blocks.mapInArrow(lambda batches: chain.from_iterable(map(function, _chunks(packer, batches))), schema)
+        return mapped(blocks, lambda batches: chain.from_iterable(map(function, _chunks(packer, batches))), schema)
 
     def fold(self, mapper: Mapper[T], merge: Callable[[T, T], T], example: Rows | None = None) -> T:
         """One pass. Mapping an `example` shows the size of a partial result, and so how many can be fetched."""
-        parts = self._blocks.select("block").mapInArrow(partial(_map, self._packer, mapper, merge), PARTIAL)
+        parts = mapped(self._blocks.select("block"), partial(_map, self._packer, mapper, merge), PARTIAL)
         size = len(pickle.dumps(mapper(example))) if example is not None and self._tasks > 2 else 0
         return gather(parts, merge, self._tasks, max(size, 2**18))
 
@@ -126,8 +128,9 @@ def gather(parts: DataFrame, merge: Callable[[T, T], T], count: int, size: int) 
     while count > max(2, _DRIVER_BYTES // size):
         count = math.ceil(count / 64)
         parts = parts.repartition(count, "part").sortWithinPartitions("part")
-        parts = parts.mapInArrow(partial(_combine, merge), PARTIAL)
-    found = sorted(parts.collect(), key=lambda row: row.part)
+        parts = mapped(parts, partial(_combine, merge), PARTIAL)
+    with explained():
+        found = sorted(parts.collect(), key=lambda row: row.part)
     if not found:
         raise InputError("There are no rows to work on: the table is empty.")
     return reduce(merge, (pickle.loads(row.value) for row in found))

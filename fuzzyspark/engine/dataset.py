@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial, reduce
 from typing import Any, TypeVar
 
@@ -39,13 +39,24 @@ def ingest(df: DataFrame, spec: Input, k: int, check: Callable[[Features], None]
     names = columns.feature_names(df, spec.source)
     features = Features(names, _positions(spec.logged, names), _positions(spec.categorical, names), spec.domain)
     check(features)
-    size = spec.sample_size or _usual_size(len(names), k)
+    with _ingested(df, spec, features, k, None) as data:
+        yield data
+
+
+def ingest_as(df: DataFrame, spec: Input, encoding: Encoding) -> AbstractContextManager[Dataset]:
+    """The table as a fitted model sees it."""
+    return _ingested(df, spec, encoding.features, 1, encoding)
+
+
+@contextmanager
+def _ingested(df: DataFrame, spec: Input, features: Features, k: int, encoding: Encoding | None) -> Iterator[Dataset]:
+    size = spec.sample_size or _usual_size(len(features.names), k)
     with ExitStack() as cleanup:
         selected, packer = selection(df, spec, features, size)
         blocks = Blocks(selected, packer, cleanup)
         log.info("Read %s rows", f"{blocks.report.rows:,}")
         check_report(blocks.report, spec, packer)
-        yield Dataset(blocks, spec, features, size, k)
+        yield Dataset(blocks, spec, features, size, k, encoding)
 
 
 def _usual_size(width: int, k: int) -> int:
@@ -59,12 +70,17 @@ def _positions(wanted: Sequence[str], names: list[str]) -> list[int]:
 
 
 class Dataset:
-    """A `core.rows.Source` over a table. Its rows are encoded; the driver holds at most the sample."""
+    """A `core.rows.Source` over a table. Its rows are encoded; the driver holds at most the sample.
 
-    def __init__(self, blocks: Blocks, spec: Input, features: Features, size: int, k: int) -> None:
+    `held` is the sample before it is encoded.
+    """
+
+    def __init__(
+        self, blocks: Blocks, spec: Input, features: Features, size: int, k: int, encoding: Encoding | None
+    ) -> None:
         self._blocks = blocks
         self.report: Report = blocks.report
-        levels = [sorted_levels(self.report.levels[j]) for j in features.categorical]
+        levels = encoding.levels if encoding else [sorted_levels(self.report.levels[j]) for j in features.categorical]
         width = len(features.numeric) + sum(len(found) + 1 for found in levels)
         columns.check_width(width, "features once each category is one")
         size = min(size, spec.sample_size or _usual_size(width, k))
@@ -74,14 +90,19 @@ class Dataset:
             blocks.balance()
         moments, fill = self.report.moments, None
         assert moments is not None
+        earlier = encoding or spec.earlier
+        if earlier and earlier.features.logged != features.logged:
+            earlier = None
         if spec.handle_invalid == "impute" and features.numeric:
-            moments, fill = self._imputed(features, moments, rows)
+            fill = earlier.fill if earlier and earlier.fill is not None else self._medians(features, moments, rows)
+            moments += Moments(np.maximum(self.report.weight - moments.weight, 0), fill, 0 * fill)
         rows = _distinct(features, fill, len(rows), rows)
         if not self.whole and len(rows) < 2 * k:
             rows = self._with_rare_rows(rows, features, fill, max(size, 2 * k) if len(rows) < k else size)
         if self.whole:  # again, in an order that no partitioning changes
             moments = Moments.of(features.numbers(rows.x), rows.w)
-        self.encoding = Encoding.of(features, rows, moments, spec.standardise, fill, levels)
+        encoding = encoding or Encoding.of(features, rows, moments, spec.standardise, fill, levels).in_units_of(earlier)
+        self.held, self.encoding = rows, encoding
         self.variance = moments.variance * self.encoding.factor**2
         self.sample = self.encoding.encode_rows(rows)
         if features.domain:  # rows of one direction are now equal
@@ -101,8 +122,7 @@ class Dataset:
         encoding = self.encoding
         return self._blocks.map(lambda rows: function(encoding.encode_rows(rows)), schema)
 
-    def _imputed(self, features: Features, moments: Moments, held: Rows) -> tuple[Moments, Array]:
-        """The moments once gaps are filled, and the medians that fill them."""
+    def _medians(self, features: Features, moments: Moments, held: Rows) -> Array:
         if empty := [features.names[j] for j, seen in zip(features.numeric, moments.weight, strict=True) if not seen]:
             raise InputError(f"Columns {empty} hold no value, so there is no median to impute. Leave them out.")
 
@@ -114,8 +134,7 @@ class Dataset:
 
         low, high = middle_values(aggregate, moments)
         middle = (features.unlog(features.spread_out(low)) + features.unlog(features.spread_out(high))) / 2
-        fill = np.where(low == high, low, features.numbers(features.log(middle)))
-        return moments + Moments(np.maximum(self.report.weight - moments.weight, 0), fill, 0 * fill), fill
+        return np.where(low == high, low, features.numbers(features.log(middle)))
 
     def _with_rare_rows(self, sample: Rows, features: Features, fill: Array | None, limit: int) -> Rows:
         """For a sample with hardly k distinct rows: all of the table's if they are few, else some more."""

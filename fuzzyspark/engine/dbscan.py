@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
@@ -15,16 +14,16 @@ from pyspark.sql import functions as F
 
 from fuzzyspark.core.dbscan.boxes import Boxes, cluster_box, links
 from fuzzyspark.core.dbscan.model import Density, join
-from fuzzyspark.core.encoding import Encoding
 from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows
-from fuzzyspark.core.screening import WRONG_LENGTH, Faults, refuse
+from fuzzyspark.core.scorer import Scorer
 from fuzzyspark.engine import columns
 from fuzzyspark.engine.batches import CHUNK_CELLS, FeatureBatches
 from fuzzyspark.engine.blocks import cached
 from fuzzyspark.engine.dataset import Dataset
-from fuzzyspark.engine.scoring import check_outputs
+from fuzzyspark.engine.scoring import check_outputs, read_chunk, with_outputs
 from fuzzyspark.engine.shuffle import PARCELS, Parcel, by_box, to_batches, to_table
+from fuzzyspark.engine.workers import mapped
 
 _CORES, _POINTS, _SHARED, _TOTALS = range(4)  # kinds of parcel; saved models hold the first
 _KEYS = ["_fuzzyspark_key0", "_fuzzyspark_key1"]
@@ -67,8 +66,7 @@ def _link(box: int, tables: dict[int, Array]) -> Iterator[pa.RecordBatch]:
 
 def transform(
     df: DataFrame,
-    encoding: Encoding,
-    model: Density,
+    scorer: Scorer,
     cores: DataFrame,
     source: columns.Source,
     outputs: Mapping[str, str],
@@ -84,37 +82,45 @@ def transform(
     parts = [F.coalesce(F.size(values), F.lit(-1)), *(inputs | {"values": values}).values()]
     keys = {key: F.xxhash64(F.lit(salt), *parts) for salt, key in enumerate(_KEYS)}
     asked = df.select(*[column.alias(name) for name, column in (inputs | keys).items()])
-    label = source if isinstance(source, str) else ""
-    asked = asked.mapInArrow(partial(_ask, encoding, model.boxes, label, handle_invalid), PARCELS)
+    asked = mapped(asked, partial(_ask, scorer, source if isinstance(source, str) else "", handle_invalid), PARCELS)
     schema = f"{_KEYS[0]} long, {_KEYS[1]} long, _fuzzyspark_prediction int, _fuzzyspark_isCore boolean"
-    answers = by_box(asked.unionByName(cores), len(model.boxes), partial(_answer, model), schema)
-    added = [
-        F.col(f"_fuzzyspark_{output}").alias(name, metadata=metadata if output == "prediction" else {})
-        for output, name in outputs.items()
-    ]
+    answers = by_box(asked.unionByName(cores), len(_density(scorer).boxes), partial(_answer, scorer), schema)
+    scores = F.struct(*[F.col(f"_fuzzyspark_{output}").alias(output) for output in ("prediction", "isCore")])
     # With one key to sort by, and the other only checked, the join can use a radix sort.
     first, second = (F.col(key) for key in _KEYS)
     mine = {f"{key}_asked": value for key, value in keys.items()}
     first_asked, second_asked = map(F.col, mine)
     same = (first == first_asked) & (second.bitwiseXOR(second_asked) == 0)
-    return df.withColumns(mine).join(answers, same, "left").select("*", *added).drop(*answers.columns, *mine)
+    joined = df.withColumns(mine).join(answers, same, "left")
+    return with_outputs(joined, scores, outputs, metadata).drop(*answers.columns, *mine)
+
+
+def label(scorer: Scorer, cores: DataFrame, x: Array) -> Array:
+    """The cluster of each raw row that the driver holds; -1 for one that has none."""
+    offsets = np.arange(len(x) + 1, dtype=np.int32) * x.shape[1]
+    batch = pa.record_batch({"row": np.arange(len(x)), "x": pa.ListArray.from_arrays(offsets, x.ravel())})
+    rows = mapped(cores.sparkSession.range(1, numPartitions=1), lambda _: [batch], "row long, x array<double>")
+    found = transform(rows, scorer, cores, "x", {"prediction": "cluster"}, "keep", {}).select("row", "cluster")
+    return np.array([-1 if cluster is None else cluster for _, cluster in sorted(found.collect())])
+
+
+def _density(scorer: Scorer) -> Density:
+    assert isinstance(scorer.clusters, Density)
+    return scorer.clusters
 
 
 def _ask(
-    encoding: Encoding, boxes: Boxes, source: str, handle_invalid: str, batches: Iterable[pa.RecordBatch]
+    scorer: Scorer, source: str, handle_invalid: str, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     def parcels() -> Iterator[Parcel]:
-        reader = FeatureBatches(len(encoding.features.names))
+        reader = FeatureBatches(len(scorer.encoding.features.names))
         for chunk in reader.chunks_of(_joined(batches, CHUNK_CELLS // reader.width)):
-            x, wrong = reader.matrix(chunk)
-            faults: Faults = Counter({(source, WRONG_LENGTH): int(wrong.sum())})
-            x, bad = encoding.features.screen(x, handle_invalid == "impute", faults, encoding.fill)
-            if (bad | wrong).any() and handle_invalid != "keep":
-                raise refuse(+faults, handle_invalid)
+            x, wrong = read_chunk(reader, chunk, source, handle_invalid)
+            x, bad = scorer.usable(x, handle_invalid, wrong)
             # The keys' bits travel as doubles, and are only ever copied.
-            keys = np.column_stack([chunk[key].to_numpy() for key in _KEYS])[~(bad | wrong)]
-            table = np.column_stack([encoding.encode(x[~(bad | wrong)]), keys.view(np.float64)])[_once(keys)]
-            yield from ((box, _POINTS, table[at]) for box, at in boxes.route(table))
+            keys = np.column_stack([chunk[key].to_numpy() for key in _KEYS])[~bad]
+            table = np.column_stack([scorer.encoding.encode(x), keys.view(np.float64)])[_once(keys)]
+            yield from ((box, _POINTS, table[at]) for box, at in _density(scorer).boxes.route(table))
 
     return to_batches(parcels())
 
@@ -137,25 +143,27 @@ def _once(keys: Array) -> Array:
     return order[np.r_[True, np.diff(keys[order], axis=0).any(axis=1)][: len(keys)]]
 
 
-def _answer(model: Density, box: int, tables: dict[int, Array]) -> Iterator[pa.RecordBatch]:
+def _answer(scorer: Scorer, box: int, tables: dict[int, Array]) -> Iterator[pa.RecordBatch]:
     if _POINTS in tables:
         points = tables.pop(_POINTS)
         points = points[_once(points[:, -2:].view(np.int64))]
         points = points[np.argsort(points[:, 0])]  # near rows in turn keep the tree in the processor's cache
-        labels, core = model.label(box, tables.get(_CORES, np.empty((0, points.shape[1] - 1))), points[:, :-2])
+        cores = tables.get(_CORES, np.empty((0, points.shape[1] - 1)))
+        labels, core = _density(scorer).label(box, cores, points[:, :-2])
         keys = np.ascontiguousarray(points[:, -2:].T).view(np.int64)
         names = [*_KEYS, "_fuzzyspark_prediction", "_fuzzyspark_isCore"]
-        yield from pa.table([*keys, labels.astype(np.int32), core], names=names).to_batches(2**14)
+        yield from pa.table([*keys, scorer.numbered(labels), core], names=names).to_batches(2**14)
 
 
-def core_points(encoding: Encoding, model: Density, cores: DataFrame) -> DataFrame:
+def core_points(scorer: Scorer, cores: DataFrame) -> DataFrame:
     """Each distinct core point once, in the columns' own units, with its cluster."""
+    encoding, model = scorer.encoding, _density(scorer)
 
     def decoded(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for row in (row for batch in batches for row in batch.to_pylist()):
             table = to_table([row["data"]])
             if len(table := table[model.boxes.inside(row["box"], table)]):
-                ids = model.clusters_of(row["box"], table).astype(np.int32)
+                ids = scorer.numbered(model.clusters_of(row["box"], table))
                 yield pa.record_batch({"point": list(encoding.decode(table[:, :-1])), "prediction": ids})
 
-    return cores.mapInArrow(decoded, "point array<double>, prediction int")
+    return mapped(cores, decoded, "point array<double>, prediction int")

@@ -8,11 +8,21 @@ from dataclasses import dataclass
 from pyspark.sql import DataFrame
 
 from fuzzyspark.core.categories import MAX_LEVELS
+from fuzzyspark.core.encoding import Encoding
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.screening import NEGATIVE_WEIGHT, WRONG_LENGTH, Features, describe, refuse
 from fuzzyspark.engine import columns
 from fuzzyspark.engine.labels import Labels
 from fuzzyspark.engine.packing import Packer, Report
+
+
+class NoRows(InputError):
+    """The table holds no usable row. `report` says what it does hold."""
+
+    def __init__(self, report: Report) -> None:
+        cause = describe(report.faults) or ("every weight is zero" if report.rows else "the table is empty")
+        super().__init__(f"There are no rows to work on: {cause}.")
+        self.report = report
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,7 @@ class Input:
     categorical: tuple[str, ...] = ()
     domain: str | None = None
     labels: Labels | None = None
+    earlier: Encoding | None = None  # whose units and fill values are kept, where the features are read alike
 
 
 def selection(df: DataFrame, spec: Input, features: Features, sample_size: int) -> tuple[DataFrame, Packer]:
@@ -62,5 +73,4 @@ def check_report(report: Report, spec: Input, packer: Packer) -> None:
             "another. Filter the table to rows of one length."
         )
     if not report.packed:
-        cause = describe(report.faults) or ("every weight is zero" if report.rows else "the table is empty")
-        raise InputError(f"There are no rows to work on: {cause}.")
+        raise NoRows(report)

@@ -15,6 +15,7 @@ from fuzzyspark.engine.blocks import PARTIAL, gather, reduced
 from fuzzyspark.engine.dataset import encoded
 from fuzzyspark.engine.packing import Packer, Report
 from fuzzyspark.engine.reading import Input, check_report, selection
+from fuzzyspark.engine.workers import mapped
 
 T = TypeVar("T")
 Found = tuple[Report, Any]
@@ -32,7 +33,7 @@ class Scan:
         both = partial(_merge, merge)
         task = partial(_map, self._packer, partial(encoded, self._encoding, mapper, merge), both)
         # How many partitions there are is not known here, so large sums always get a middle stage.
-        parts = self._columns.mapInArrow(task, PARTIAL)
+        parts = mapped(self._columns, task, PARTIAL)
         self.report, result = gather(parts, both, 1024 if self._large_sums else 1, 2**22)
         check_report(self.report, self._spec, self._packer)
         return result

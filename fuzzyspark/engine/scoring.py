@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.core.errors import InputError
@@ -17,6 +17,7 @@ from fuzzyspark.core.scorer import Scorer
 from fuzzyspark.core.screening import WRONG_LENGTH, refuse
 from fuzzyspark.engine import columns
 from fuzzyspark.engine.batches import FeatureBatches, with_nulls
+from fuzzyspark.engine.workers import settle_in
 
 _TYPES = {
     "prediction": "int",
@@ -56,11 +57,24 @@ def transform(
     score = _BatchScorer(scorer, label, list(inputs), list(outputs), handle_invalid)
     struct = ", ".join(f"{output} {_TYPES.get(output, 'double')}" for output in outputs)
     scored = df.withColumn(_SCORES, _udf(score, struct)(*inputs.values()))
+    return with_outputs(scored, F.col(_SCORES), outputs, metadata).drop(_SCORES)
+
+
+def with_outputs(df: DataFrame, scores: Column, outputs: Mapping[str, str], metadata: dict[str, Any]) -> DataFrame:
+    """`df` with the fields of the struct `scores` as columns."""
     added = [
-        F.col(_SCORES)[output].alias(name, metadata=metadata if output == "prediction" else {})
+        scores[output].alias(name, metadata=metadata if output == "prediction" else {})
         for output, name in outputs.items()
     ]
-    return scored.select("*", *added).drop(_SCORES)
+    return df.select("*", *added)
+
+
+def read_chunk(reader: FeatureBatches, chunk: Mapping[str, pa.Array], source: str, handle_invalid: str) -> Any:
+    """As `reader.matrix`, but rows of another length are refused unless invalid rows are kept."""
+    x, wrong = reader.matrix(chunk)
+    if wrong.any() and handle_invalid != "keep":
+        raise refuse(Counter({(source, WRONG_LENGTH): int(wrong.sum())}), handle_invalid)
+    return x, wrong
 
 
 @dataclass(frozen=True)
@@ -72,13 +86,12 @@ class _BatchScorer:
     handle_invalid: str
 
     def __call__(self, arrays: list[pa.Array]) -> pa.StructArray:
+        settle_in()
         features = self.scorer.encoding.features
         reader = FeatureBatches(len(features.names), features.categorical)
         parts = []
         for chunk in reader.chunks(dict(zip(self.inputs, arrays, strict=True))):
-            x, wrong = reader.matrix(chunk)
-            if wrong.any() and self.handle_invalid != "keep":
-                raise refuse(Counter({(self.source, WRONG_LENGTH): int(wrong.sum())}), self.handle_invalid)
+            x, wrong = read_chunk(reader, chunk, self.source, self.handle_invalid)
             found, bad = self.scorer.score(x, self.outputs, self.handle_invalid, wrong)
             parts.append(pa.StructArray.from_arrays([with_nulls(found[o], bad) for o in self.outputs], self.outputs))
         return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)

@@ -12,6 +12,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from fuzzyspark.core.record import Array
+from fuzzyspark.engine.workers import mapped
 
 PARCELS = "box int, kind int, piece int, data binary"
 
@@ -44,7 +45,7 @@ def by_box(
 ) -> DataFrame:
     """`work` of each box and its tables by kind. A worker holds one box at a time."""
     ordered = parcels.repartition(math.ceil(boxes / 2), "box").sortWithinPartitions("box", "kind", "piece")
-    return ordered.mapInArrow(partial(_each_box, work), schema)
+    return mapped(ordered, partial(_each_box, work), schema)
 
 
 def _each_box(

@@ -7,25 +7,31 @@ import traceback
 from collections.abc import Sequence
 
 from fuzzyspark.core.errors import InputError
-from fuzzyspark.lake import evaluate, fit
+from fuzzyspark.lake import evaluate, fit, score
+from fuzzyspark.lake.algorithms import in_job_terms
 from fuzzyspark.lake.gates import GateFailed
-from fuzzyspark.lake.options import in_job_terms, parse
+from fuzzyspark.lake.options import parse
+from fuzzyspark.lake.publish import AlreadyDone
 
-_JOBS = {"fit": fit.run, "evaluate": evaluate.run}
+_JOBS = {"fit": fit.run, "score": score.run, "evaluate": evaluate.run}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a job. Returns 0 when done, 1 on a failure, 2 for bad options or input, 3 when a gate failed."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    options = None
     try:
-        options = parse(arguments)
+        options = parse(sys.argv[1:] if arguments is None else arguments)
         _JOBS[options.job](options)
+    except AlreadyDone:
+        return _stop(0, "the output is complete already, so there is nothing to do.")
     except InputError as error:
         return _stop(2, f"error: {in_job_terms(str(error))}")
     except GateFailed as gate:
         return _stop(3, f"not published: {gate}")
+    except KeyboardInterrupt:
+        return _stop(1, "interrupted.")
     except Exception as error:
-        if "--verbose" in arguments:
+        if options is None or options.verbose:
             traceback.print_exc()
         lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("\t")]
         return _stop(1, "\n".join([f"failed: {type(error).__name__}", *lines[:12], "--verbose shows more."]))

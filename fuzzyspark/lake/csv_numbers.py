@@ -70,7 +70,7 @@ def with_numbers(df: DataFrame, names: Sequence[str], separator: str, mark: str 
 
 def refuse_totals(df: DataFrame, numbers: Sequence[str]) -> None:
     """Refuse a spreadsheet's row of totals, which would pass for an extreme row and win a cluster of its own."""
-    texts = [col(name) for name in df.columns if name not in numbers][:3]
+    texts = [col(name) for name, kind in df.dtypes if kind == "string"][:3]
     marked = F.concat_ws(" ", *texts).rlike(r"(?i)^\s*(grand )?(totals?|sum)\b")
     for row in df.where(marked).select(*map(col, numbers)).take(3) if texts else []:
         sums = df.agg(*[F.sum(col(name)) for name in numbers]).collect()[0]

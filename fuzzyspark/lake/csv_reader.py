@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import reduce
 from operator import or_
@@ -18,11 +18,13 @@ from fuzzyspark.engine.columns import col
 from fuzzyspark.lake.csv_layout import Layout, find_layout
 
 _RAGGED = "_fuzzyspark_ragged"
+_NAME_IT = ", or name its encoding, as in --encoding windows-1252 or --encoding UTF-16"
 
 
 def read_csv(
     spark: SparkSession,
     path: str,
+    base: Mapping[str, str],
     wanted: Sequence[str],
     separator: str | None,
     encoding: str | None,
@@ -33,12 +35,12 @@ def read_csv(
     names = layout.names
     # Reading across line breaks costs the splitting of files among tasks, so it is done only where needed.
     quotes = F.length("value") - F.length(F.translate("value", '"', ""))
-    across = (
-        bool(encoding) or not spark.read.text(path).where(F.col("value").contains('"') & (quotes % 2 == 1)).isEmpty()
-    )
-    df = spark.read.csv(
+    lines = spark.read.options(**base).text(path)
+    across = bool(encoding) or not lines.where(F.col("value").contains('"') & (quotes % 2 == 1)).isEmpty()
+    folders = [name for name in lines.columns[1:] if name.lower() not in map(str.lower, names)]  # these stay text too
+    df = spark.read.options(**base).csv(
         path,
-        schema=StructType([StructField(name, StringType()) for name in (*names, _RAGGED)]),
+        schema=StructType([StructField(name, StringType()) for name in (*names, _RAGGED, *folders)]),
         sep=layout.separator,
         escape='"',
         multiLine=across,
@@ -60,7 +62,7 @@ def read_csv(
     examples = [F.min(F.when(fault, F.substring(line, 1, 120))).alias(key) for key, fault in faults.items()]
     seen = df.agg(*examples, *[F.count(col(name)) for name in unnamed]).collect()[0]
     if seen.garbled:
-        raise _not_utf8(seen.garbled)
+        raise not_utf8(seen.garbled)
     if seen.unclosed:
         raise InputError(f"A quote is not closed, and takes in the rows after it: {seen.unclosed!r}. Close it.")
     if seen.ragged:
@@ -87,15 +89,12 @@ def _first_lines(spark: SparkSession, path: str, encoding: str | None) -> list[s
         raise InputError(f"'{path}' cannot be read as text: {str(error).splitlines()[0]}") from None
     found = [(row.line or "").removeprefix("\ufeff") for row in lines]
     if garbled := next((line for line in found if "\0" in line or ("\ufffd" in line and not encoding)), None):
-        raise _not_utf8(garbled[:120])
+        raise not_utf8(garbled[:120])
     return found
 
 
-def _not_utf8(line: str) -> InputError:
-    return InputError(
-        f"The input is not UTF-8 text: {line!r}. Save it as UTF-8, or name its encoding, as in "
-        "--encoding windows-1252 or --encoding UTF-16."
-    )
+def not_utf8(line: str, other: str = _NAME_IT) -> InputError:
+    return InputError(f"The input is not UTF-8 text: {line!r}. Save it as UTF-8{other}.")
 
 
 def _tidy(text: Column) -> Column:

@@ -1,7 +1,8 @@
-"""Paths on any of Hadoop's file systems. The one module that reaches into the JVM."""
+"""Paths on any of Hadoop's file systems."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,73 +11,114 @@ from pyspark.sql import SparkSession
 from fuzzyspark.core.errors import InputError
 
 
+def cause_of(error: Exception) -> str:
+    """The first line of a failure in the JVM."""
+    return str(getattr(error, "java_exception", error)).strip().partition("\n")[0]
+
+
 class Path:
     """A path as Spark sees it, which need not be on the driver's disk."""
 
     def __init__(self, spark: SparkSession, text: str) -> None:
-        self._spark = spark
         jvm: Any = spark._jvm
-        self._java = jvm.org.apache.hadoop
+        self._spark, self._java = spark, jvm.org.apache.hadoop.fs
+        self._make = self._java.Path
         try:
-            path = self._java.fs.Path(text)
+            path = self._make(text)
             self._fs = path.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
             self._path = self._fs.makeQualified(path)
         except Exception as error:  # py4j's errors and Spark's translations of them share no base
-            cause = str(getattr(error, "java_exception", error)).partition("\n")[0]
-            raise InputError(f"Spark cannot use the path '{text}': {cause}") from None
+            raise InputError(f"Spark cannot use the path '{text}': {cause_of(error)}") from None
         self._text: str = self._path.toString()
+
+    def _at(self, path: Any) -> Path:
+        """Another path on this file system."""
+        other = object.__new__(Path)
+        vars(other).update(vars(self), _path=path, _text=path.toString())
+        return other
 
     def __str__(self) -> str:
         return self._text
 
     def __truediv__(self, name: str) -> Path:
-        return Path(self._spark, f"{self}/{name}")
+        return self._at(self._make(f"{self._text.rstrip('/')}/{name}"))
 
     @property
     def name(self) -> str:
-        return self._path.getName()
+        return self._text.rpartition("/")[2]
 
     @property
     def parent(self) -> Path:
-        return self / ".."
+        return self._at(self._path.getParent() or self._path)
 
     def exists(self) -> bool:
         return self._fs.exists(self._path)
 
-    def resolved(self) -> str:
-        """The path with local links followed, for telling whether two paths are one place."""
-        if not self._text.startswith("file:"):
-            return self._text
-        return "file:" + self._spark._jvm.java.io.File(self._text[5:]).getCanonicalPath()  # type: ignore[union-attr]
+    def is_folder(self) -> bool:
+        return self._fs.isDirectory(self._path)
+
+    def followed(self) -> Path:
+        """With links on the driver's own disk followed."""
+        return self._at(self._make(_followed(self._text)))
+
+    def place(self) -> str:
+        """One spelling for one place, through links and mounts, ending in a slash."""
+        if self._text.startswith("file:"):
+            return _followed(self._text).rstrip("/") + "/"
+        if not self.exists():
+            return self.parent.place() + self.name + "/" if self._path.getParent() else self._text
+        return _followed(self._fs.resolvePath(self._path).toString()).rstrip("/") + "/"
+
+    def links(self) -> Iterator[Path]:
+        """The symbolic links under a folder on the driver's own disk."""
+        for folder, folders, files in os.walk(self._text[5:]) if self._text.startswith("file:") else ():
+            found = (os.path.join(folder, name) for name in folders + files)
+            yield from (self._at(self._make(f"file:{link}")) for link in found if os.path.islink(link))
 
     def matches(self) -> list[Path]:
         """This path if it exists, else whatever it matches as a pattern."""
         if self.exists():
             return [self]
-        return [Path(self._spark, s.getPath().toString()) for s in self._fs.globStatus(self._path) or ()]
+        try:
+            return [self._at(status.getPath()) for status in self._fs.globStatus(self._path) or ()]
+        except Exception as error:
+            raise InputError(f"Spark cannot use the pattern '{self}': {cause_of(error)}") from None
+
+    def would_match(self, other: Path) -> bool:
+        """Whether this pattern matches `other`, or a folder that holds it."""
+        mine, theirs = self._text.split("/"), other._text.split("/")
+        pairs = zip(mine, theirs, strict=False)
+        try:
+            return len(mine) <= len(theirs) and all(a == b or self._java.GlobPattern(a).matches(b) for a, b in pairs)
+        except Exception:  # braces that span folders
+            return False
 
     def data_files(self) -> Iterator[Path]:
         """The files at or under this path that Spark would read."""
-        if self._fs.getFileStatus(self._path).isFile():
-            yield self
-            return
-        for child in self._listed():
-            yield from child.data_files()
-
-    def _listed(self) -> Iterator[Path]:
         for status in self._fs.listStatus(self._path):
-            if not status.getPath().getName().startswith(("_", ".")):
-                yield Path(self._spark, status.getPath().toString())
+            found = self._at(status.getPath())
+            if found._text == self._text or not found.name.startswith(("_", ".")) or "=" in found.name:
+                yield from found.data_files() if status.isDirectory() else [found]
 
-    def children(self) -> list[Path]:
-        """What a folder holds, less the hidden names; nothing if this is no folder."""
-        return list(self._listed()) if self._fs.isDirectory(self._path) else []
+    def children(self, pattern: str = "*") -> list[Path]:
+        """What a folder holds under names that match; nothing if this is no folder."""
+        if not self.is_folder():
+            return []
+        return [self._at(s.getPath()) for s in self._fs.listStatus(self._path, self._java.GlobFilter(pattern))]
 
-    def modified(self) -> int:
-        return self._fs.getFileStatus(self._path).getModificationTime()
+    def modified(self) -> float:
+        """In seconds, by the file system's clock."""
+        return self._fs.getFileStatus(self._path).getModificationTime() / 1000
 
-    def write(self, data: bytes) -> None:
-        stream = self._fs.create(self._path, False)
+    def read(self) -> bytes:
+        stream = self._fs.open(self._path)
+        try:
+            return bytes(self._spark._jvm.org.apache.commons.io.IOUtils.toByteArray(stream))  # type: ignore[union-attr]
+        finally:
+            stream.close()
+
+    def write(self, data: bytes = b"") -> None:
+        stream = self._fs.create(self._path, True)
         try:
             stream.write(data)
         finally:
@@ -86,9 +128,14 @@ class Path:
         """Rename. Hadoop would move a folder *into* one that exists, and reports failure by a flag."""
         if target.exists() or not self._fs.rename(self._path, target._path):
             raise OSError(f"Could not move '{self}' to '{target}'.")
-        if (target / self.name).exists():
+        if target.is_folder() and (target / self.name).exists():
             (target / self.name).move_to(self)
             raise OSError(f"'{target}' appeared while '{self}' was being moved there.")
 
     def delete(self) -> None:
-        self._fs.delete(self._path, True)
+        if not self._fs.delete(self._path, True) and self.exists():
+            raise OSError(f"Could not delete '{self}'.")
+
+
+def _followed(text: str) -> str:
+    return "file:" + os.path.realpath(text[5:]) if text.startswith("file:") else text

@@ -3,115 +3,26 @@
 from __future__ import annotations
 
 import argparse
-import json
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 import fuzzyspark
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.validity.indices import INDICES
+from fuzzyspark.lake import arguments
+from fuzzyspark.lake.algorithms import ALGORITHMS, JOB_DEFAULTS, SETTINGS, flag, in_job_terms
+from fuzzyspark.lake.arguments import amount, count, filled, names, share
+from fuzzyspark.lake.config import read_config
+from fuzzyspark.lake.gates import Bound
 from fuzzyspark.lake.table import FORMATS
-from fuzzyspark.ml import api
-from fuzzyspark.ml.estimator import ClusteringEstimator
-from fuzzyspark.ml.params import Setting
 
-ALGORITHMS: dict[str, type[ClusteringEstimator]] = {
-    "fcm": api.FuzzyCMeans,
-    "kmeans": api.KMeans,
-    "auto-kmeans": api.AutoKMeans,
-    "entropy": api.EntropyCMeans,
-    "gk": api.GustafsonKessel,
-    "pcm": api.PossibilisticCMeans,
-    "pfcm": api.PossibilisticFuzzyCMeans,
-    "gmm": api.GaussianMixture,
-    "hierarchical": api.HierarchicalClustering,
-    "dbscan": api.DBSCAN,
-    "ensemble": api.ClusterEnsemble,
+_JOBS = {
+    "fit": "cluster a table, and publish the result",
+    "score": "label a table with a saved model, and publish the result",
+    "evaluate": "judge a saved model on a table",
 }
-
-# A scheduled job should label what it can, and its readers want to know how sure each label is.
-JOB_DEFAULTS = {
-    "handleInvalid": "keep",
-    "confidenceCol": "confidence",
-    "distanceCol": "distance",
-    "coveredCol": "covered",
-}
-
-SETTINGS: dict[str, Setting] = {
-    name: setting
-    for estimator in reversed(ALGORITHMS.values())
-    for name, setting in estimator.settings().items()
-    if name not in ("featuresCol", "featuresCols")
-}
-
-
-def flag(name: str) -> str:
-    return "--" + re.sub(r"[A-Z]", lambda capital: "-" + capital[0].lower(), name).replace("_", "-")
-
-
-def in_job_terms(message: str) -> str:
-    """A message of the library's, with options where it names params."""
-    camel = "|".join(name for name in (*SETTINGS, "metricName") if not name.islower())
-    pattern = rf"(?<![\w'/])({camel})\b(?:='?([\w.+-]*\w)'?)?"
-    return re.sub(pattern, lambda m: flag(m[1]) + (f" {m[2]}" if m[2] else ""), message)
-
-
-def names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
-
-
-def share(text: str) -> float:
-    if not 0 <= float(text) <= 1:
-        raise argparse.ArgumentTypeError(f"{text} is not a share between 0 and 1")
-    return float(text)
-
-
-def _json(text: str) -> Any:
-    try:
-        return json.loads(text if text.lstrip()[:1] in "[{" else f"[{text.replace('..', ',')}]")
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not JSON, such as [[0, 1], [10, 1]]") from None
-
-
-def _k_values(text: str) -> int | list[int]:
-    """A number, or for a sweep a range such as 2..10 or a list such as 2,4,8."""
-    if not re.fullmatch(r"\d{1,6}(\.\.\d{1,6}|(,\d{1,6})*)", text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, a range such as 2..10, or a list")
-    first, dots, last = text.partition("..")
-    if dots and int(last) < int(first):
-        raise argparse.ArgumentTypeError(f"the range {text} is empty")
-    return list(range(int(first), int(last) + 1)) if dots else [*map(int, names(text))] if "," in text else int(text)
-
-
-def _flag(text: str) -> bool:
-    if text.lower() not in ("true", "false"):
-        raise argparse.ArgumentTypeError(f"{text!r} is not true or false")
-    return text.lower() == "true"
-
-
-def _separator(text: str) -> str:
-    found = "\t" if text in ("tab", "\\t") else text
-    if len(found) != 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not one character, or 'tab'")
-    return found
-
-
-def _pair(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError("write it as KEY=VALUE")
-    return key, value
-
-
-_READERS: dict[str, Callable[[str], Any]] = {
-    "integer": int,
-    "number": float,
-    "text": str,
-    "names": names,
-    "json": _json,
-    "flag": _flag,
-}
+_REQUIRED = {"fit": ["output"], "score": ["model", "output"], "evaluate": ["model"]}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -119,41 +30,112 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See '{self.prog} --help'.")
 
 
-def parse(arguments: Sequence[str]) -> argparse.Namespace:
-    """The job's options; the estimator's params that were given are in `params`."""
-    parser = _Parser(prog="fuzzyspark", description="Fuzzy and crisp clustering on Spark.", allow_abbrev=False)
-    parser.add_argument("--version", action="version", version=fuzzyspark.__version__)
-    jobs = parser.add_subparsers(dest="job", required=True)
-    _add_fit(jobs.add_parser("fit", help="cluster a table, and publish the result", allow_abbrev=False))
-    _add_evaluate(jobs.add_parser("evaluate", help="judge a saved model on a table", allow_abbrev=False))
-    options = parser.parse_args(arguments)
-    options.params = {name: vars(options).pop(name) for name in SETTINGS if hasattr(options, name)}
-    return options
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """The job's options, from the command line and any job file. The estimator's params are in `params`."""
+    top = _Parser(prog="fuzzyspark", description="Fuzzy and crisp clustering on Spark.", allow_abbrev=False)
+    top.add_argument("--version", action="version", version=fuzzyspark.__version__)
+    jobs = top.add_subparsers(dest="job", required=True)
+    parsers = {name: jobs.add_parser(name, help=text, allow_abbrev=False) for name, text in _JOBS.items()}
+    defaults = {name: _declare(parser, name) for name, parser in parsers.items()}
+
+    given = vars(top.parse_args(words))
+    job, parser = given["job"], parsers[given["job"]]
+    filed = read_config(given["config"], parser._option_string_actions, job) if "config" in given else {}
+    if given.keys() & {"input", "table"}:
+        filed = {name: value for name, value in filed.items() if name not in ("input", "table")}
+    values = defaults[job] | filed | given | {"conf": filed.get("conf", []) + given.get("conf", [])}
+    if bool(values["input"]) == bool(values["table"]):
+        parser.error("give one of --input and --table")
+    if absent := [flag(name) for name in _REQUIRED[job] if not values[name]]:
+        parser.error(f"the following arguments are required: {', '.join(absent)}")
+    params = {name: values.pop(name) for name in SETTINGS if name in values}
+    return argparse.Namespace(**values, params=params)
 
 
-def _add_fit(parser: argparse.ArgumentParser) -> None:
-    _add_table(parser, output_required=True)
-    add = parser.add_argument_group("clustering").add_argument
-    add("--metric-name", choices=INDICES, metavar="INDEX", help="the index that chooses k in a sweep, as in --k 2..10")
-    add("--features", type=names, metavar="NAMES", help="feature columns: names or patterns, such as 'x*,y'")
-    add(
-        "--exclude",
-        type=names,
-        metavar="NAMES",
-        default=[],
-        help="names or patterns to take out of --features",
-    )
-    add("--algorithm", choices=ALGORITHMS, default="fcm", help="default: fcm")
-    for name, setting in SETTINGS.items():
-        text = _help(name)
-        shape = setting.kind.shape
-        how: dict[str, Any] = {"type": _READERS[shape], "metavar": shape.upper(), "default": argparse.SUPPRESS}
-        if name == "k":
-            how |= {"type": _k_values, "metavar": "K"}
-        if shape == "flag":
+def _declare(parser: argparse.ArgumentParser, job: str) -> dict[str, Any]:
+    """Add the job's options, and return their defaults. The parser has none, so that it shows what was given."""
+    defaults: dict[str, Any] = {}
+
+    def option(group: Any, name: str, read: Any, metavar: str, text: str, default: Any = None, **how: Any) -> None:
+        if read is arguments.truth:
             how |= {"nargs": "?", "const": True}
-        add(flag(name), dest=name, help=text, **how)
-    _add_spark(parser)
+        if name not in SETTINGS:
+            defaults[name] = default
+        how |= {"dest": name, "type": partial(_read, read), "default": argparse.SUPPRESS}
+        group.add_argument(flag(name), metavar=metavar, help=text, **how)
+
+    def section(title: str) -> Callable[..., None]:
+        return partial(option, parser.add_argument_group(title))
+
+    _input(section("input"))
+    _output(section("output"), job)
+    {"fit": _clustering, "score": _scoring, "evaluate": _evaluation}[job](section("model"))
+    _gates(section("gates, which stop publishing with exit status 3"), job)
+    _spark(section("Spark"))
+    return defaults
+
+
+def _read(read: Callable[[str], Any], text: str) -> Any:
+    try:
+        return read(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _switch(add: Callable[..., None], name: str, text: str) -> None:
+    add(name, arguments.truth, "FLAG", text, False)
+
+
+def _input(add: Callable[..., None]) -> None:
+    add("config", filled, "FILE", "a TOML job file with these same names; the command line wins")
+    add("input", filled, "PATH", "a file, folder or pattern")
+    add("table", filled, "NAME", "a catalog table, in place of --input")
+    add("where", filled, "SQL", "a condition that the rows must meet")
+    add("format", str.lower, "FORMAT", f"{', '.join(FORMATS)} (default: by the files' names)", choices=FORMATS)
+    add("separator", arguments.separator, "CHAR", "of CSV (default: found from the header)")
+    add("decimal", str, "MARK", "of CSV (default: found from the cells)", choices=[".", ","])
+    add("encoding", filled, "NAME", "of CSV (default: UTF-8)")
+    add("label_col", str, "NAME", "known classes, against which to measure agreement")
+
+
+def _output(add: Callable[..., None], job: str) -> None:
+    add("output", filled, "PATH", "the folder to publish")
+    _switch(add, "overwrite", "replace the output, if it is empty or one of our runs")
+    _switch(add, "skip_existing", "do nothing, and succeed, if the output is complete")
+    if job != "evaluate":
+        add("keep", names, "NAMES", "names or patterns of the columns to carry through (default: all)")
+        add("partition_by", names, "NAMES", "columns by which the assignments are put in folders", [])
+
+
+def _clustering(add: Callable[..., None]) -> None:
+    add("features", names, "NAMES", "feature columns: names or patterns, such as 'x*,y'")
+    add("exclude", names, "NAMES", "names or patterns to take out of --features", [])
+    add("algorithm", str, "NAME", f"{', '.join(ALGORITHMS)} (default: fcm)", choices=ALGORITHMS)
+    add("metric_name", str, "INDEX", "the index that chooses k in a sweep, as in --k 2..10", choices=INDICES)
+    add("previous", filled, "PATH", "a run, or a folder of runs, whose cluster ids, m and scaling are kept")
+    _switch(add, "refresh", "with --previous, keep the ids but take m, units and fill values from the data anew")
+    _params(add, SETTINGS)
+
+
+def _model(add: Callable[..., None]) -> None:
+    add("model", filled, "PATH", "a run, or a folder of runs, meaning its newest")
+
+
+def _scoring(add: Callable[..., None]) -> None:
+    _model(add)
+    _params(add, [name for name, setting in SETTINGS.items() if setting.scoring])
+
+
+def _evaluation(add: Callable[..., None]) -> None:
+    _model(add)
+    add("metrics", names, "NAMES", "the indices (default: all that apply)")
+
+
+def _params(add: Callable[..., None], params: Iterable[str]) -> None:
+    for name in params:
+        shape = SETTINGS[name].kind.shape
+        read, metavar = (arguments.k_values, "K") if name == "k" else (arguments.BY_SHAPE[shape], shape.upper())
+        add(name, read, metavar, _help(name))
 
 
 def _help(name: str) -> str:
@@ -167,48 +149,21 @@ def _help(name: str) -> str:
     return "; ".join(text if keys == [*ALGORITHMS] else f"[{', '.join(keys)}] {text}" for text, keys in users.items())
 
 
-def _add_evaluate(parser: argparse.ArgumentParser) -> None:
-    _add_table(parser, output_required=False)
-    add = parser.add_argument_group("evaluation").add_argument
-    add("--model", required=True, metavar="PATH", help="a run, or a folder of runs, meaning its newest")
-    add("--metrics", type=names, metavar="NAMES", help="the indices (default: all that apply)")
-    _add_spark(parser)
+def _gates(add: Callable[..., None], job: str) -> None:
+    add("max_invalid", share, "SHARE", "most unlabelled rows (default: 0.05)", 0.05)
+    add("min_rows", count, "ROWS", "least usable rows")
+    add("require", Bound.parse, "BOUND", "a bound on an index, such as 'xieBeni<=0.3'; repeatable", [], action="append")
+    if job != "evaluate":
+        since = "the previous run" if job == "fit" else "training"
+        add("min_cluster_rows", count, "ROWS", "least size of a cluster")
+        add("min_cluster_share", share, "SHARE", "least share of a cluster")
+        add("max_drift", amount, "RADII", f"farthest that any cluster may have moved since {since}")
+        add("max_size_shift", share, "SHARE", f"most that the clusters' shares may have shifted since {since}")
+    if job == "fit":
+        _switch(add, "reject_edge_k", "fail if a sweep chooses a k at an end of its range")
 
 
-def _add_table(parser: argparse.ArgumentParser, output_required: bool) -> None:
-    add = parser.add_argument_group("input and output").add_argument
-    add("--input", required=True, metavar="PATH", help="a file, folder or pattern")
-    add("--output", required=output_required, metavar="PATH", help="the folder to publish; it must not exist")
-    add("--label-col", metavar="NAME", help="known classes, against which to measure agreement")
-    add(
-        "--max-invalid",
-        type=share,
-        default=0.05,
-        metavar="SHARE",
-        help="most unlabelled rows (default: 0.05)",
-    )
-    add("--format", choices=FORMATS, help="default: by the files' names")
-    add("--separator", type=_separator, metavar="CHAR", help="of CSV (default: found from the header)")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="of CSV (default: found from the cells)")
-    add("--encoding", metavar="NAME", help="of CSV (default: UTF-8)")
-
-
-def _add_spark(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("Spark").add_argument
-    add("--master", metavar="URL", help="default: spark-submit's, or all local cores")
-    add("--conf", type=_pair, action="append", default=[], metavar="KEY=VALUE", help="a Spark setting")
-    add("--verbose", action="store_true", help="show Spark's log, and the traceback of a failure")
-
-
-def make_estimator(options: argparse.Namespace) -> tuple[ClusteringEstimator, api.KSelector | None]:
-    """The estimator, and around it a selector if --k asks for a sweep."""
-    estimator = ALGORITHMS[options.algorithm]
-    if foreign := [flag(name) for name in options.params if name not in estimator.settings()]:
-        raise InputError(f"{', '.join(foreign)} does not apply to --algorithm {options.algorithm}. Leave it out.")
-    params = {"handleInvalid": JOB_DEFAULTS["handleInvalid"]} | options.params
-    if isinstance(params.get("k"), list):
-        found = estimator(**params | {"k": None})
-        return found, api.KSelector(estimator=found, kValues=params["k"], metricName=options.metric_name)
-    if options.metric_name:
-        raise InputError("--metric-name chooses k in a sweep. Give a range, as in --k 2..10, or leave it out.")
-    return estimator(**params), None
+def _spark(add: Callable[..., None]) -> None:
+    add("master", filled, "URL", "default: spark-submit's, or all local cores")
+    add("conf", arguments.pair, "KEY=VALUE", "a Spark setting; repeatable", [], action="append")
+    _switch(add, "verbose", "show Spark's log, and the traceback of a failure")

@@ -1,46 +1,57 @@
-"""Finding an earlier run, and matching its model to a new table."""
+"""Finding earlier runs."""
 
 from __future__ import annotations
 
-from pyspark.sql import DataFrame, SparkSession
+import json
+from datetime import datetime
+from typing import Any
+
+from pyspark.sql import SparkSession
 
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.lake.files import Path
-from fuzzyspark.lake.selection import listed, named
-from fuzzyspark.lake.table import Table
-from fuzzyspark.ml.model import ClusteringModel
+
+SUCCESS = "_SUCCESS"
+PARTS = {"assignments", "centers", "metrics", "drift", "stability", "linkage", "k_distances", "model"}
+PARTS |= {"report.html", "run.json", SUCCESS}
 
 
-def load_model(spark: SparkSession, text: str) -> tuple[ClusteringModel, Path]:
-    """The model of a run, or of the newest complete run in a folder, or one that the library saved."""
-    path = Path(spark, text)
-    if not (path / "commits").exists():
-        places = [path] if (path / "run.json").exists() else path.children()
-        runs = [run for run in places if (run / "_SUCCESS").exists() and (run / "model").exists()]
-        if not runs:
-            raise InputError(f"--model: '{text}' is not a complete run of the fit job, nor a folder that holds one.")
-        path = max(runs, key=lambda run: ((run / "_SUCCESS").modified(), run.name)) / "model"
-    return ClusteringModel.load(str(path)), path
+def read_record(run: Path) -> dict[str, Any] | None:
+    """A run's `run.json`; None if the folder is no run of ours."""
+    try:
+        record = json.loads((run / "run.json").read()) if run.is_folder() and (run / "run.json").exists() else None
+    except ValueError:
+        return None
+    ours = isinstance(record, dict) and isinstance(record.get("versions"), dict) and "fuzzyspark" in record["versions"]
+    return record if ours else None
 
 
-def columns_read(model: ClusteringModel) -> list[str]:
-    source = model._source()
-    return [source] if isinstance(source, str) else list(source)
+def find_model(path: Path, option: str, other_than: Path | None = None) -> Path | None:
+    """The model that the library saved at `path`, or that of the run there, or of the newest complete one in it."""
+    if (path / "commits").is_folder():
+        return path
+    if record := read_record(path):
+        if not _has_model(path):
+            state = "was rejected" if record.get("status") == "rejected" else "is not a complete run of the fit job"
+            raise InputError(f"{option}: '{path}' {state}. Name another run, or the folder that holds the runs.")
+        return path / "model"
+    skipped = other_than and other_than.place()
+    runs = [run for run in path.children("[!._]*") if _has_model(run) and run.place() != skipped]
+    return max(runs, key=lambda run: (_finished(run), run.name)) / "model" if runs else None
 
 
-def bind_model(model: ClusteringModel, table: Table) -> DataFrame:
-    """Point the model at the table's columns, which may differ in order, letter case and spacing."""
-    found = {name: named(name, table.df.columns)[:1] for name in columns_read(model)}
-    if absent := [name for name, columns in found.items() if not columns]:
-        raise InputError(
-            f"The input lacks the model's features {listed(absent)}. It has: {listed(table.df.columns, 60)}."
-        )
-    features = [columns[0] for columns in found.values()]
-    if isinstance(model._source(), str):
-        model.setParams(featuresCol=features[0])
-    else:
-        model.setParams(featuresCols=features)
-    categorical = [features[j] for j in model._scorer.encoding.features.categorical]
-    weight = named(model._value("weightCol") or "", table.df.columns)[:1]
-    model.setParams(weightCol=weight[0] if weight else None)
-    return table.typed([name for name in features + weight if name not in categorical], categorical)
+def _has_model(run: Path) -> bool:
+    return run.is_folder() and (run / SUCCESS).exists() and (run / "model").exists()
+
+
+def _finished(run: Path) -> float:
+    """By its record where that says, since copying a folder of runs changes its files' times."""
+    finished = (read_record(run) or {}).get("finished")
+    return datetime.fromisoformat(finished).timestamp() if finished else (run / SUCCESS).modified()
+
+
+def model_path(spark: SparkSession, text: str, output: Path | None) -> Path:
+    found = find_model(Path(spark, text), "--model", output)
+    if found is None:
+        raise InputError(f"--model: '{text}' is not a complete run of the fit job, nor a folder that holds one.")
+    return found

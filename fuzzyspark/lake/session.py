@@ -6,9 +6,11 @@ import logging
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
@@ -23,12 +25,13 @@ _DEFAULTS = {
 
 
 @contextmanager
-def spark_session(master: str | None, settings: Mapping[str, str], verbose: bool) -> Iterator[SparkSession]:
+def spark_session(options: Namespace) -> Iterator[SparkSession]:
     """The running session if there is one, left as it is; else our own, stopped afterwards."""
     if active := SparkSession.getActiveSession():
         yield active
         return
-    given = dict(settings) | ({"spark.master": master} if master else {})
+    master, verbose = options.master, options.verbose
+    given = dict(options.conf) | ({"spark.master": master} if master else {})
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     if not submitted:
         _prepare_launch(master or given.get("spark.master", "local"), verbose)
@@ -36,6 +39,8 @@ def spark_session(master: str | None, settings: Mapping[str, str], verbose: bool
     conf = SparkConf().setAll(list(given.items()))
     for key, value in _DEFAULTS.items():
         conf.setIfMissing(key, value)
+    if options.table and _has_hive():  # a new session's own catalog is empty
+        conf.setIfMissing("spark.sql.catalogImplementation", "hive")
     if not verbose:
         conf.set("spark.ui.showConsoleProgress", given.get("spark.ui.showConsoleProgress", "false"))
         for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
@@ -47,6 +52,11 @@ def spark_session(master: str | None, settings: Mapping[str, str], verbose: bool
         yield spark
     finally:
         spark.stop()
+
+
+def _has_hive() -> bool:
+    jvm: Any = SparkContext._jvm
+    return jvm.org.apache.spark.util.Utils.classIsLoadable("org.apache.hadoop.hive.conf.HiveConf")
 
 
 def _prepare_launch(master: str, verbose: bool) -> None:

@@ -1,91 +1,89 @@
-"""A job's input table."""
+"""A job's input table, whose text columns become numbers only where they are used as such."""
 
 from __future__ import annotations
 
 import re
-from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.engine.columns import col, is_list, is_number
-from fuzzyspark.engine.paths import literal
 from fuzzyspark.lake.csv_numbers import cell, refuse_totals, with_numbers
-from fuzzyspark.lake.csv_reader import read_csv
-from fuzzyspark.lake.files import Path
 
-FORMATS = {"parquet": ("parquet", "parq", "pq"), "csv": ("csv", "tsv", "txt", "psv")}
+FORMATS = {
+    "parquet": ("parquet", "parq", "pq"),
+    "orc": ("orc",),
+    "csv": ("csv", "tsv", "txt", "psv"),
+    "json": ("json", "jsonl", "ndjson"),
+}
+
+_NUMBER = re.compile(r"[+-]?[\d.,]*\d(e[+-]?\d+)?", re.IGNORECASE)
+_CODE = re.compile(r"0\d+|\d{16,}")  # digits that a double would not give back
+_ROW = "_fuzzyspark_row"
 
 
 @dataclass(frozen=True)
 class Table:
     df: DataFrame
-    separator: str | None = None  # set for delimited text, whose columns all arrive as text
+    separator: str | None = None  # set for text files, in which text may spell numbers and missing values
     decimal: str | None = None
+
+    def _texts(self, names: Sequence[str]) -> list[str]:
+        kinds = dict(self.df.dtypes)
+        return [name for name in names if self.separator and kinds[name] == "string"]
 
     def typed(self, numbers: Sequence[str], categories: Sequence[str] = ()) -> DataFrame:
         """The table with text columns read as `numbers`, or as `categories` that may be missing."""
-        if not self.separator:
-            return self.df
+        numbers, categories = self._texts(numbers), self._texts(categories)
         df = self.df.withColumns({name: cell(name) for name in categories}) if categories else self.df
         if numbers:
-            df = with_numbers(df, numbers, self.separator, self.decimal)
+            df = with_numbers(df, numbers, str(self.separator), self.decimal)
             refuse_totals(df, numbers)
         return df
 
     def with_gaps(self, df: DataFrame, name: str) -> DataFrame:
         """`df`, which came from this table, with null where a text column spells a missing value."""
-        return df.withColumn(name, cell(name)) if self.separator else df
+        return df.withColumn(name, cell(name)) if self._texts([name]) else df
+
+    def _first_cells(self, names: Sequence[str]) -> dict[str, list[str]]:
+        """Of those columns that are text and not empty throughout."""
+        texts = self._texts(names)
+        rows = self.df.select(*map(cell, texts)).take(200) if texts else []
+        found = {name: [row[j] for row in rows if row[j]] for j, name in enumerate(texts)}
+        return {name: cells for name, cells in found.items() if cells}
 
     def numeric_columns(self) -> list[str]:
         """The columns that could be features; for text, going by the first rows."""
-        if not self.separator:
-            return [f.name for f in self.df.schema if is_number(f.dataType) or is_list(f.dataType)]
-        rows = self.df.select(*[cell(name) for name in self.df.columns]).take(200)
-        number = re.compile(r"[+-]?[\d.,]*\d(e[+-]?\d+)?|true|false", re.IGNORECASE)
-        texts = {name: [row[j] for row in rows if row[j]] for j, name in enumerate(self.df.columns)}
-        return [name for name, cells in texts.items() if cells and all(map(number.fullmatch, cells))]
+        first = self._first_cells(self.df.columns)
+        spelt = [
+            n
+            for n, cells in first.items()
+            if all(_NUMBER.fullmatch(c) or c.lower() in ("true", "false") for c in cells)
+        ]
+        return [f.name for f in self.df.schema if f.name in spelt or is_number(f.dataType) or is_list(f.dataType)]
+
+    def where(self, condition: str) -> Table:
+        """The rows that meet a SQL condition. In it, text columns of numbers are numbers; in the rows, still text."""
+        words = {word.strip("`").lower() for word in re.findall(r"'[^']*'|`[^`]*`|\w+", condition)}
+        first = self._first_cells([name for name in self.df.columns if name.lower() in words])
+        numbers = [
+            n for n, cells in first.items() if all(_NUMBER.fullmatch(c) and not _CODE.fullmatch(c) for c in cells)
+        ]
+        if numbers:
+            whole = replace(self, df=self.df.withColumn(_ROW, F.struct(*map(col, self.df.columns))))
+            return replace(self, df=_filtered(whole.typed(numbers), condition).select(f"{_ROW}.*"))
+        return replace(self, df=_filtered(self.df, condition))
 
 
-def input_paths(spark: SparkSession, options: Namespace) -> list[Path]:
-    found = Path(spark, options.input).matches()
-    if not found:
-        raise InputError(f"The input '{options.input}' does not exist. Check the path.")
-    return found
-
-
-def read_table(spark: SparkSession, options: Namespace, wanted: Sequence[str], cleanup: ExitStack) -> Table:
-    """The table that `options` name. The `wanted` columns help to find a text file's header."""
-    paths = input_paths(spark, options)
-    first = next((file for path in paths for file in path.data_files()), None)
-    if first is None:
-        raise InputError(f"The input '{options.input}' holds no data files.")
-    kind = options.format or _format_of(first.name)
-    path = str(Path(spark, options.input))
-    if Path(spark, path).exists():
-        path = literal(path)
-    if kind == "csv":
-        df, separator = read_csv(spark, path, wanted, options.separator, options.encoding, cleanup)
-        return Table(df, separator, options.decimal)
-    if given := [name for name in ("separator", "decimal", "encoding") if getattr(options, name)]:
-        raise InputError(f"--{given[0]} applies only to CSV, and the input is {kind}.")
+def _filtered(df: DataFrame, condition: str) -> DataFrame:
     try:
-        df = spark.read.format(kind).option("mergeSchema", True).load(path)
-    except Exception as error:  # py4j's errors and Spark's translations of them share no base
-        causes = re.findall(r"\[[A-Z_.]+\] .*", str(error)) or [str(error).partition("\n")[0]]
-        raise InputError(f"'{options.input}' cannot be read as {kind}: {causes[0][:300]}") from None
-    return Table(df.select(*map(col, df.columns)))
-
-
-def _format_of(name: str) -> str:
-    endings = name.lower().split(".")[1:]
-    for kind, known in FORMATS.items():
-        if set(endings[-2:]) & set(known) and endings[-1] != "zip":
-            return kind
-    raise InputError(
-        f"The name '{name}' does not show a format that can be read ({', '.join(FORMATS)}). Convert or "
-        "unpack the file, or give --format."
-    )
+        kept = df.where(F.expr(condition))
+        kept.take(1)  # a cast that fails would otherwise do so in the middle of the job
+    except PySparkException as error:
+        cause = str(error).strip().partition("\n")[0][:300]
+        raise InputError(f"--where {condition!r} is not a condition on this table: {cause}") from None
+    return kept

@@ -65,7 +65,7 @@ class DBSCANModel(DBSCANParams, ClusteringModel):
 
     def corePoints(self) -> DataFrame:
         """Each distinct core `point`, in the columns' own units, with its `prediction`."""
-        return dbscan.core_points(self._scorer.encoding, self._state["scorer"].clusters, self._frames["cores"])
+        return dbscan.core_points(self._scorer, self._frames["cores"])
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {} if self.kDistances is None else {"k_distances": pd.DataFrame({"distance": self.kDistances})}
@@ -76,8 +76,17 @@ class DBSCANModel(DBSCANParams, ClusteringModel):
     def _scored(self, df: DataFrame, metadata: dict[str, str]) -> DataFrame:
         if df.isStreaming:
             raise InputError("DBSCAN cannot transform a stream. Transform each batch, in foreachBatch.")
-        scorer, how = self._state["scorer"], (self._checked_source(), self._outputs(), self._handle_invalid())
-        return dbscan.transform(df, scorer.encoding, scorer.clusters, self._frames["cores"], *how, metadata)
+        how = (self._checked_source(), self._outputs(), self._handle_invalid())
+        return dbscan.transform(df, self._scorer, self._frames["cores"], *how, metadata)
+
+    def _labels(self, raw: Array) -> Array:
+        return dbscan.label(self._scorer, self._frames["cores"], raw)
+
+    def _judged_on(self, data: Dataset, scored: DataFrame, also: Sequence[str]) -> Indices:
+        if not self._value("predictionCol"):
+            return Indices({}, {})
+        names = chosen(None, self.summary.k, self.numFeatures, True, True, False)
+        return self._judged_as_labelled(scored, list(dict.fromkeys([*names, *also])), None)[0]
 
     def _judged(self, df: DataFrame, metrics: Sequence[str] | None, alpha: float | None) -> tuple[Indices, Report]:
         if not self._frames:  # restored from the metadata of a table that it has labelled

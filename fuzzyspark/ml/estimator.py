@@ -6,11 +6,13 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from pyspark.ml import Estimator
 from pyspark.sql import DataFrame
 
+from fuzzyspark.core.encoding import Encoding
 from fuzzyspark.core.errors import ClusteringWarning
 from fuzzyspark.core.fit import Fit
 from fuzzyspark.core.scorer import Scorer
@@ -80,15 +82,18 @@ class ClusteringEstimator(TableParams, Saveable, Estimator):
         return model
 
 
-def ingest_for(estimators: Sequence[ClusteringEstimator], df: DataFrame) -> AbstractContextManager[Dataset]:
-    """The table as `estimators`, whose inputs are equal, read it."""
+def ingest_for(
+    estimators: Sequence[ClusteringEstimator], df: DataFrame, earlier: Encoding | None = None
+) -> AbstractContextManager[Dataset]:
+    """The table as `estimators`, whose inputs are equal, read it; in the units of an `earlier` fit, if given."""
 
     def check(features: Features) -> None:
         for estimator in estimators:
             check_outputs(df, estimator._outputs())
             estimator._check(features)
 
-    return ingest(df, estimators[0]._input(), max(estimator._k() for estimator in estimators), check)
+    spec = replace(estimators[0]._input(), earlier=earlier)
+    return ingest(df, spec, max(estimator._k() for estimator in estimators), check)
 
 
 def _fit_together(estimators: Sequence[ClusteringEstimator], df: DataFrame) -> list[ClusteringModel]:

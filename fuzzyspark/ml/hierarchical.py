@@ -12,6 +12,7 @@ from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.fit import Fit
 from fuzzyspark.core.hierarchy import LINKAGES, MEASURES, Hierarchy, divisive_coefficient, grow
 from fuzzyspark.core.record import Array
+from fuzzyspark.core.scorer import Scorer
 from fuzzyspark.core.screening import Features
 from fuzzyspark.engine.dataset import Dataset
 from fuzzyspark.engine.reading import Input
@@ -62,7 +63,8 @@ class HierarchicalClusteringModel(HierarchicalParams, ClusteringModel):
         model = self.copy().setParams(k=k, distanceThreshold=height)
         tree = self._tree.cut(model._given("k"), height)
         summary = self._state["summary"] | {"k": tree.k, "trainingCost": tree.cost}
-        model._adopt(replace(self._scorer, clusters=tree), summary | {"clusterSizes": tree.sizes.tolist()})
+        summary.pop("retiredIds", None)  # these are other clusters, numbered afresh
+        model._adopt(Scorer(self._scorer.encoding, tree), summary | {"clusterSizes": tree.sizes.tolist()})
         return model
 
     def _tables(self) -> dict[str, pd.DataFrame]:

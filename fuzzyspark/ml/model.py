@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
@@ -12,11 +14,16 @@ import pandas as pd
 from pyspark.ml import Model
 from pyspark.sql import DataFrame
 
+from fuzzyspark.core.drift import Sizes
 from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.labelled import Labelled
 from fuzzyspark.core.model import Clusters
+from fuzzyspark.core.numbering import Numbering
 from fuzzyspark.core.record import Array
+from fuzzyspark.core.rows import Rows
 from fuzzyspark.core.scorer import Scorer
 from fuzzyspark.core.validity.evaluate import Aggregate, Indices, chosen, judge_labels, judge_models
+from fuzzyspark.engine.dataset import Dataset, ingest_as
 from fuzzyspark.engine.labels import Labels
 from fuzzyspark.engine.packing import Report
 from fuzzyspark.engine.reading import Input
@@ -42,6 +49,17 @@ class ClusteringModel(TableParams, Saveable, Model):
             summary = summary | {"clusterSizes": [round(size) for size in sizes]}
         self._state = {"scorer": scorer, "summary": summary}
 
+    def _renumber(self, numbering: Numbering) -> None:
+        """Give a newly fitted model's clusters these ids."""
+        summary = numbering.summary(self._state["summary"])
+        self._state = self._state | {"scorer": replace(self._scorer, numbering=numbering), "summary": summary}
+
+    @property
+    def _sizes(self) -> Sizes:
+        summary = self._state["summary"]
+        noise = {-1: summary["noiseSize"]} if summary.get("noiseSize") else {}
+        return noise | {i: summary["clusterSizes"][i] for i in sorted(self._scorer.ids.tolist())}
+
     @property
     def _scorer(self) -> Scorer:
         return self._state["scorer"]
@@ -59,8 +77,8 @@ class ClusteringModel(TableParams, Saveable, Model):
         return len(self.featureNames)
 
     def clusterCenters(self) -> list[Array]:
-        """The center of each cluster, in the columns' own units."""
-        return list(self._scorer.encoding.decode(self._scorer.clusters.centers))
+        """The center of each cluster, in the columns' own units. An id that a job has retired has its last center."""
+        return list(self._scorer.centers())
 
     def predict(self, rows: Any) -> Any:
         """The cluster of each row of an array (n, p), or of one row. Needs no Spark.
@@ -86,12 +104,34 @@ class ClusteringModel(TableParams, Saveable, Model):
         scan = self._scan(df)
         return judge([self], scan.aggregate, metrics, alpha)[0], scan.report
 
-    def _scan(self, df: DataFrame, labels: Labels | None = None) -> Scan:
+    def _judged_on(self, data: Dataset, scored: DataFrame, also: Sequence[str]) -> Indices:
+        """The default indices and those named in `also`, on a table that is both ingested and transformed."""
+        return judge([self], data.aggregate, also=also)[0]
+
+    def _reading(self, df: DataFrame) -> Input:
         weight = self._value("weightCol")
         weight = weight if weight and weight.lower() in map(str.lower, df.columns) else None
-        encoding = self._scorer.encoding
-        spec = Input(self._checked_source(), weight, self._handle_invalid(), labels=labels)
+        return Input(self._checked_source(), weight, self._handle_invalid(), self._scorer.encoding.unit is not None)
+
+    def _scan(self, df: DataFrame, labels: Labels | None = None) -> Scan:
+        encoding, spec = self._scorer.encoding, replace(self._reading(df), labels=labels)
         return Scan(df, spec, encoding, large_sums=self.summary.k * encoding.edges[-1] ** 2 > 2**14)
+
+    def _ingest(self, df: DataFrame) -> AbstractContextManager[Dataset]:
+        return ingest_as(df, replace(self._reading(df), sample_size=self._given("sampleSize")), self._scorer.encoding)
+
+    def _labelled(self, data: Dataset) -> Labelled:
+        """The sample of a table that has this model's encoding."""
+        raw = data.encoding.features.unlog(data.held.x)
+        rows, soft = Rows.of(data.held.x, data.held.w), self.hasParam("membershipCol")
+        return Labelled(self._scorer, rows, self._labels(raw), data.whole, soft)
+
+    def _labels(self, raw: Array) -> Array:
+        """The cluster of each row of numbers and category codes; -1 for one that has none."""
+        found, bad = self._scorer.score(raw, ["prediction"], "keep")
+        labels = np.full(len(raw), -1)
+        labels[~bad] = found["prediction"]
+        return labels
 
     def _score(self, rows: Any, output: str) -> Any:
         if isinstance(rows, DataFrame):
@@ -147,16 +187,15 @@ def judge(
     aggregate: Aggregate,
     metrics: Sequence[str] | None = None,
     alpha: float | None = None,
-    also: str | None = None,
+    also: Sequence[str] = (),
 ) -> list[Indices]:
-    """Indices for models of one encoding, whose rows `aggregate` sums over; `also` is added to the defaults."""
+    """Indices for models of one encoding, whose rows `aggregate` sums over; `also` are added to the defaults."""
     encoding, clusters = models[0]._scorer.encoding, [model._scorer.clusters for model in models]
     centered = [found for found in clusters if isinstance(found, Clusters)]
     shape = (max(found.k for found in clusters), encoding.edges[-1], not centered or centered[0].rule.hard)
     swept = len(centered) > 1
     names = chosen(metrics, *shape, covariances=not encoding.levels, cwb=alpha is not None or swept)
-    if also and also not in names:
-        names += chosen(also, *shape, True, True)
+    names += chosen([name for name in also if name not in names], *shape, True, True)
     if centered:
         return judge_models(centered, names, aggregate, alpha)
     return [judge_labels(found.predictions, names, aggregate, alpha) for found in clusters]

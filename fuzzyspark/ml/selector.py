@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import warnings
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -11,7 +12,7 @@ from pyspark.ml import Estimator, Model
 from pyspark.sql import DataFrame
 
 from fuzzyspark.core.errors import ClusteringWarning, InputError
-from fuzzyspark.core.validity.evaluate import best_position
+from fuzzyspark.core.validity.evaluate import Indices, best_position
 from fuzzyspark.core.validity.indices import INDICES
 from fuzzyspark.engine.dataset import Dataset
 from fuzzyspark.ml.cmeans import FuzzyCMeans
@@ -76,6 +77,14 @@ class KSelectorModel(KSelectorParams, Saveable, Model):
     def warnings(self) -> list[str]:
         return list(self._state["warnings"])
 
+    def _at_an_end(self) -> list[str]:
+        """A warning if a better k may lie outside the range."""
+        best, first, last = self.bestK, self._state["metrics"][0]["k"], self._state["metrics"][-1]["k"]
+        if first == last or best not in (first, last) or best == 1:
+            return []
+        remedy = "The table may hold just one cluster." if best == 2 == first else "Try a wider range."
+        return [f"{self._value('metricName')} chose k={best}, at an end of the range {first} to {last}. {remedy}"]
+
     def _transform(self, dataset: DataFrame) -> DataFrame:
         return self.bestModel.transform(dataset)
 
@@ -84,8 +93,9 @@ class KSelector(KSelectorParams, Saveable, Estimator):
     """Fits every k in shared passes over one ingest, with one `m` for all, and keeps the best by an index."""
 
     def _fit(self, dataset: DataFrame) -> KSelectorModel:
-        with self._ingest(dataset) as data:
-            model = self._fit_on(data)
+        estimators = self._estimators()
+        with ingest_for(estimators, dataset) as data:
+            model = self._chosen(estimators[0]._fit_all(estimators, data, sweep=True), data)
         for note in model.warnings:
             warnings.warn(note, ClusteringWarning, stacklevel=3)
         return model
@@ -93,43 +103,49 @@ class KSelector(KSelectorParams, Saveable, Estimator):
     def _estimators(self) -> list[ClusteringEstimator]:
         estimator = self._value("estimator") or FuzzyCMeans()
         estimator._refuse("initialCenters supervisionCol volumes eta distanceThreshold", "to a sweep over k")
-        return [estimator.copy().setK(k) for k in sorted(set(self._value("kValues")))]
+        return [estimator.copy().setK(k) for k in self._ks()]
 
-    def _ingest(self, df: DataFrame) -> AbstractContextManager[Dataset]:
-        return ingest_for(self._estimators(), df)
+    def _ks(self) -> list[int]:
+        return sorted(set(self._value("kValues")))
 
-    def _fit_on(self, data: Dataset) -> KSelectorModel:
-        estimators = self._estimators()
-        decider = self._value("metricName") or (
-            "bic" if isinstance(estimators[0], GaussianMixture) else "calinskiHarabasz"
-        )
-        models = estimators[0]._fit_all(estimators, data, sweep=True)
-        ks = [estimator.getK() for estimator in estimators]
-        found = judge(models, data.aggregate, also=decider)
-        choices = {}
-        for name in (name for name in found[0] if name in INDICES):
-            values = [indices[name] for indices in found]
-            if name in ("aic", "bic"):  # a collapsed component buys likelihood for nothing
-                sound = [
-                    float("nan") if getattr(m.summary, "collapsedClusters", None) else v
-                    for m, v in zip(models, values, strict=True)
-                ]
-                values = values if best_position(name, sound) is None else sound
-            at = best_position(name, values)
-            choices[name] = None if at is None else ks[at]
-        if (best := choices[decider]) is None:
+    def _chosen(
+        self, models: list[ClusteringModel], data: Dataset, also: Sequence[str] = (), incumbent: int | None = None
+    ) -> KSelectorModel:
+        """Judge a model for each k, on the indices in `also` too. An `incumbent` k stays unless clearly beaten."""
+        mixture = isinstance(self._value("estimator"), GaussianMixture)
+        decider, ks = self._value("metricName") or ("bic" if mixture else "calinskiHarabasz"), self._ks()
+        found = judge(models, data.aggregate, also=list(dict.fromkeys([decider, *also])))
+        scores = {name: _scores(name, models, found) for name in found[0] if name in INDICES}
+        positions = {name: best_position(name, values) for name, values in scores.items()}
+        if (at := positions[decider]) is None:
             raise InputError(
                 f"{decider} is undefined for every k: {found[-1].reasons[decider]}. Choose another metricName."
             )
-        notes = models[ks.index(best)].summary.warnings
-        if len(ks) > 1 and best in (ks[0], ks[-1]) and best > 1:
-            remedy = "The table may hold just one cluster." if best == 2 == ks[0] else "Try a wider range."
-            notes.append(f"{decider} chose k={best}, at an end of the range {ks[0]} to {ks[-1]}. {remedy}")
+        if incumbent in ks and _nearly_best(scores[decider], ks.index(incumbent), at):
+            at = ks.index(incumbent)
         result = self._copyValues(KSelectorModel())
         result._setDefault(metricName=decider)
         rows = [
             {"k": k, "trainingCost": m.summary.trainingCost, **f} for k, m, f in zip(ks, models, found, strict=True)
         ]
-        result._state = {"models": models, "bestK": best, "metrics": rows, "choices": choices, "warnings": notes}
+        result._state = {"models": models, "bestK": ks[at], "metrics": rows}
+        result._state["choices"] = {name: None if i is None else ks[i] for name, i in positions.items()}
         result._state["reasons"] = [indices.reasons for indices in found]
+        result._state["warnings"] = models[at].summary.warnings + result._at_an_end()
         return result
+
+
+def _scores(name: str, models: list[ClusteringModel], found: list[Indices]) -> list[float]:
+    values = [indices[name] for indices in found]
+    if name not in ("aic", "bic"):
+        return values
+    # A collapsed component buys likelihood for nothing.
+    collapsed = [getattr(model.summary, "collapsedClusters", None) for model in models]
+    sound = [math.nan if flat else value for flat, value in zip(collapsed, values, strict=True)]
+    return values if best_position(name, sound) is None else sound
+
+
+def _nearly_best(values: list[float], at: int, best: int) -> bool:
+    """Within a twentieth of the best value, and of the index's range: some indices have no natural zero."""
+    finite = [value for value in values if math.isfinite(value)] or [0.0]
+    return abs(values[at] - values[best]) <= 0.05 * min(abs(values[best]), max(finite) - min(finite))

@@ -38,6 +38,8 @@ class ShapedModel(ClusteringModel):
         found = np.zeros((len(geometry.centers), self.numFeatures, self.numFeatures))
         rows = geometry.used[:, None] if geometry.covariances.ndim == 3 else geometry.used
         found[:, rows, geometry.used] = geometry.covariances
+        if numbering := self._scorer.numbering:
+            found = numbering.by_id(found, np.nan)
         return found if unit is None else found * np.outer(unit, unit)
 
 

@@ -10,15 +10,7 @@ from fuzzyspark import ClusteringModel
 from tests.support import IRIS, IRIS_INDICES, ROOT, SPECIES, names
 
 
-@pytest.fixture
-def iris(tmp_path):
-    path = tmp_path / "my data" / "iris.parquet"
-    path.parent.mkdir()
-    table = pd.DataFrame(IRIS, columns=names(IRIS)).assign(id=range(150), distance="far")
-    pd.concat([table, pd.DataFrame({"id": [150], "distance": "far"})]).to_parquet(path, index=False)
-    return path
-
-
+@pytest.mark.quick
 def test_a_run_has_the_documented_layout(job, iris, tmp_path):
     out = tmp_path / "runs" / "jan"
     status, printed = job(
@@ -56,7 +48,9 @@ def test_a_run_has_the_documented_layout(job, iris, tmp_path):
         (["--features", "x*", "--m", "1"], 2, "greater than 1"),
         (["--features", "x*", "--maxiter", "3"], 2, "unrecognized"),
         (["--features", "x*", "--handle-invalid", "error"], 2, "--handle-invalid keep"),
-        (["--features", "x*", "--max-invalid", "0"], 3, "--handle-invalid impute"),
+        (["--features", "x*", "--max-drift", "0"], 2, "Give --previous"),
+        (["--features", "x*", "--partition-by", "membership"], 2, "cannot name a folder"),
+        (["--features", "x*", "--keep", "name"], 2, "--keep: no column matches"),
         (["--features", "x*", "--input", "nowhere.csv"], 2, "does not exist"),
     ],
 )
@@ -64,10 +58,6 @@ def test_refusals_name_their_cause_and_write_nothing(job, iris, tmp_path, argume
     found, printed = job("fit", "--input", iris, "--output", tmp_path / "out", *arguments)
     assert (found, "Traceback" in printed) == (status, False) and words in printed
     assert [p.name for p in tmp_path.iterdir()] == ["my data"]
-
-
-def test_an_output_inside_the_input_is_refused(job, iris):
-    assert "overlaps" in job("fit", "--input", iris.parent, "--features", "x*", "--output", iris.parent / "out")[1]
 
 
 def test_spark_submit_runs_the_same_program_quietly(spark, iris, tmp_path):
@@ -101,6 +91,7 @@ def test_every_algorithm_runs_as_a_job(job, iris, tmp_path, arguments):
     assert labels[:50].nunique() == 1 and labels[0] not in set(labels[50:])
 
 
+@pytest.mark.quick
 def test_a_sweep_publishes_the_best_model_and_evaluate_judges_it(job, tmp_path):
     table = pd.DataFrame(IRIS, columns=names(IRIS)).assign(xlabel=np.array(["a", "b", "c"])[SPECIES])
     table.to_csv(tmp_path / "iris.csv", index=False)

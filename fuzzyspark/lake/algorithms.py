@@ -1,0 +1,76 @@
+"""The estimators as a job knows them: by a short name, and with their params as options."""
+
+from __future__ import annotations
+
+import re
+from argparse import Namespace
+from typing import Any
+
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.ml import api
+from fuzzyspark.ml.estimator import ClusteringEstimator
+from fuzzyspark.ml.params import Setting
+
+ALGORITHMS: dict[str, type[ClusteringEstimator]] = {
+    "fcm": api.FuzzyCMeans,
+    "kmeans": api.KMeans,
+    "auto-kmeans": api.AutoKMeans,
+    "entropy": api.EntropyCMeans,
+    "gk": api.GustafsonKessel,
+    "pcm": api.PossibilisticCMeans,
+    "pfcm": api.PossibilisticFuzzyCMeans,
+    "gmm": api.GaussianMixture,
+    "hierarchical": api.HierarchicalClustering,
+    "dbscan": api.DBSCAN,
+    "ensemble": api.ClusterEnsemble,
+}
+
+# A scheduled job should label what it can, and its readers want to know how sure each label is.
+JOB_DEFAULTS = {
+    "handleInvalid": "keep",
+    "confidenceCol": "confidence",
+    "distanceCol": "distance",
+    "coveredCol": "covered",
+}
+
+SETTINGS: dict[str, Setting] = {
+    name: setting
+    for estimator in reversed(ALGORITHMS.values())
+    for name, setting in estimator.settings().items()
+    if name not in ("featuresCol", "featuresCols")
+}
+
+
+def algorithm_of(model: api.ClusteringModel) -> str:
+    return next(name for name, estimator in ALGORITHMS.items() if type(model) is estimator._model)
+
+
+def flag(name: str) -> str:
+    return "--" + re.sub(r"[A-Z]", lambda capital: "-" + capital[0].lower(), name).replace("_", "-")
+
+
+def in_job_terms(message: str) -> str:
+    """A message of the library's, with options where it names params."""
+    camel = "|".join(name for name in (*SETTINGS, "metricName") if not name.islower())
+    pattern = rf"(?<![\w'/])({camel}|scaling(?==))\b(?:='?([\w.+-]*\w)'?)?"
+    return re.sub(pattern, lambda m: flag(m[1]) + (f" {m[2]}" if m[2] else ""), message)
+
+
+def check_params(params: dict[str, Any], algorithm: str) -> None:
+    if foreign := [flag(name) for name in params if name not in ALGORITHMS[algorithm].settings()]:
+        raise InputError(f"{', '.join(foreign)} does not apply to --algorithm {algorithm}. Leave it out.")
+
+
+def make_estimator(
+    algorithm: str, options: Namespace, inherited: dict[str, Any]
+) -> tuple[ClusteringEstimator, api.KSelector | None]:
+    """The estimator, and around it a selector if --k asks for a sweep."""
+    check_params(options.params, algorithm)
+    estimator, params = ALGORITHMS[algorithm], {"handleInvalid": "keep"} | inherited | options.params
+    if isinstance(params.get("k"), list):
+        found = estimator(**params | {"k": None})
+        return found, api.KSelector(estimator=found, kValues=params["k"], metricName=options.metric_name)
+    for name in ("metric_name", "reject_edge_k"):
+        if getattr(options, name):
+            raise InputError(f"{flag(name)} applies to a sweep. Give a range, as in --k 2..10, or leave it out.")
+    return estimator(**params), None

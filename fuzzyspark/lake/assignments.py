@@ -1,0 +1,88 @@
+"""A run's assignments: which columns they have, and writing them."""
+
+from __future__ import annotations
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import AtomicType
+
+from fuzzyspark.core.drift import Sizes
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.validity import agreement
+from fuzzyspark.engine.columns import col, number
+from fuzzyspark.engine.contingency import contingency
+from fuzzyspark.engine.paths import literal
+from fuzzyspark.engine.scoring import check_outputs
+from fuzzyspark.lake.binding import columns_read
+from fuzzyspark.lake.job import Job
+from fuzzyspark.lake.selection import matching, select
+from fuzzyspark.ml.model import ClusteringModel
+from fuzzyspark.ml.params import TableParams
+
+_OPTIONAL = ("confidence", "distance", "covered")
+_LISTS = ("membership", "typicality")
+
+
+class Assignments:
+    """Settles the columns before any work is done, and names the outputs of `stage`.
+
+    `df` is the input less the columns that are neither carried through nor read.
+    """
+
+    def __init__(self, job: Job, stage: TableParams, df: DataFrame, label: str | None) -> None:
+        self._job, keep, by = job, job.options.keep, job.options.partition_by
+        if label and not stage._value("predictionCol"):
+            raise InputError("--label-col is compared with the prediction, so --prediction-col cannot be empty.")
+        # The outputs are always written, so naming one is harmless.
+        outputs = [*stage._outputs().values(), *_OPTIONAL]
+        keep = keep and [name for name in keep if name not in outputs or matching(name, df.columns)]
+        carried = set(df.columns if keep is None else select(keep, df.columns, "--keep"))
+        carried |= {
+            column for name in by if name not in stage._outputs().values() for column in matching(name, df.columns)
+        }
+        self._read = {*columns_read(stage), label, stage._value("weightCol")} - {None, ""}
+        needed = carried | self._read | {stage._value("supervisionCol")}
+        self.df = df.select(*[col(name) for name in df.columns if name in needed])
+        self._name_outputs(stage)
+        check_outputs(self.df, stage._outputs())
+        self._columns = [name for name in df.columns if name in carried] + list(stage._outputs().values())
+        self._by = select(by, self._columns, "--partition-by")
+        lists = [stage._outputs().get(output) for output in _LISTS]
+        lists += [field.name for field in df.schema if not isinstance(field.dataType, AtomicType)]
+        if unfit := [name for name in self._by if name in lists]:
+            raise InputError(f"--partition-by: '{unfit[0]}' holds lists or records, which cannot name a folder.")
+        if len(self._by) == len(self._columns):
+            raise InputError("No column is left to write in the assignments. Keep more, or partition by fewer.")
+
+    def _name_outputs(self, stage: TableParams) -> None:
+        """Turn on the optional outputs. Tables often have columns of those names, and those come first."""
+        for output in _OPTIONAL:
+            param = f"{output}Col"
+            if stage.hasParam(param) and param not in self._job.options.params:
+                name = wanted = stage._value(param) if stage.isSet(param) else output
+                while name.lower() in map(str.lower, self.df.columns):
+                    name = f"cluster_{name}"
+                if name != wanted:
+                    self._job.progress.say(f"The input has a column '{wanted}', so that output is named '{name}'.")
+                stage.setParams(**{param: name})
+
+    def write(self, model: ClusteringModel) -> DataFrame:
+        """Returns the scored rows with every column that the model reads: as written, if those are all there."""
+        scored = model._scored(self.df, {})  # Parquet would copy the model, as the prediction's metadata, to every file
+        rows, path = scored.select(*map(col, self._columns)), str(self._job.staging / "assignments")
+        rows.write.partitionBy(*self._by).parquet(path)
+        if self._read <= set(self._columns) - set(self._by):
+            return rows.sparkSession.read.schema(rows.schema).parquet(literal(path))
+        return scored
+
+
+def cluster_sizes(model: ClusteringModel, scored: DataFrame) -> Sizes:
+    weight = number(scored, name) if (name := model._value("weightCol")) else F.lit(1.0)
+    usable = scored.select(col(model._value("predictionCol")).alias("id"), weight.alias("w"))
+    found = usable.where(F.col("id").isNotNull() & (F.col("w") < float("inf"))).groupBy("id").sum("w").collect()
+    return dict(sorted((dict.fromkeys(model._scorer.ids.tolist(), 0.0) | dict(map(tuple, found))).items()))
+
+
+def agreement_figures(model: ClusteringModel, scored: DataFrame, label: str) -> dict[str, float]:
+    table, real, left_out = contingency(scored, label, model._value("predictionCol"), model._value("weightCol"))
+    return {name: agreement.agreement(name, table, real) for name in agreement.NAMES} | {"rowsNotCompared": left_out}

@@ -1,0 +1,101 @@
+"""Keeping two runs off one output, on file systems that have no locks.
+
+A run makes a hidden work folder of its own beside the output, and then looks for others'. It goes on only if it
+sees none that is alive, so two cannot both go on. A live run touches its folder every few seconds; one that has
+not for `LEASE` seconds, by the file system's own clock, counts as killed.
+"""
+
+from __future__ import annotations
+
+import re
+import threading
+import time
+import uuid
+from contextlib import suppress
+
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.lake.files import Path, cause_of
+
+LEASE = 20.0
+
+
+class Busy(InputError):
+    """Another run is writing to the output."""
+
+
+def work_folders(output: Path) -> list[Path]:
+    """Of all runs on this output, live or killed, the earliest first."""
+    pattern = re.compile(rf"\.{re.escape(output.name)}\.[0-9a-f]{{32}}\.staging")
+    return sorted((f for f in output.parent.children(".*.staging") if pattern.fullmatch(f.name)), key=str)
+
+
+class Claim:
+    """Holds `output` from `take` until `release`. The run works in `folder`."""
+
+    def __init__(self, output: Path) -> None:
+        self._output = output
+        self.folder = output.parent / f".{output.name}.{time.time_ns():016x}{uuid.uuid4().hex[:16]}.staging"
+        self._released = threading.Event()
+        self._heart = threading.Thread(target=self._beat_on, daemon=True)
+
+    def take(self) -> list[Path]:
+        """Returns the work folders of killed runs, whose claims are now void. Raises `Busy`."""
+        try:
+            (self.folder / "claim").write()
+        except Exception as error:
+            raise InputError(
+                f"Cannot write beside '{self._output}': {cause_of(error)}. Choose another --output."
+            ) from None
+        first_seen: dict[str, float] = {}
+        started = now = self._beat()
+        while True:
+            others = [folder for folder in work_folders(self._output) if folder.name != self.folder.name]
+            recent = {f.name: beat for f in others if (beat := _last_beat(f)) is not None and now - beat < LEASE}
+            if not recent:
+                break
+            for name, beat in recent.items():
+                # Of two that start together the later gives way, so the earlier allows it a little time.
+                if first_seen.setdefault(name, beat) != beat and (name < self.folder.name or now - started > LEASE / 2):
+                    raise Busy(
+                        f"Another run is writing to '{self._output}'. Let it finish, or choose another --output."
+                    )
+            time.sleep(LEASE / 40)
+            now = self._beat()
+        self._heart.start()
+        for folder in others:
+            (folder / "claim").delete()
+        return others
+
+    @property
+    def held(self) -> bool:
+        return (self.folder / "claim").exists()
+
+    def check(self) -> None:
+        if not self.held:
+            raise Busy(f"This run stalled for over {LEASE:g} seconds, and another has taken over '{self._output}'.")
+
+    def release(self) -> None:
+        self._released.set()
+        if self._heart.is_alive():
+            self._heart.join()
+
+    def _beat(self) -> float:
+        (self.folder / "beat").write()
+        return (self.folder / "beat").modified()
+
+    def _beat_on(self) -> None:
+        while not self._released.wait(LEASE / 10):
+            with suppress(Exception):  # a missed beat is made up for by the next
+                if self.held:
+                    self._beat()
+
+
+def _last_beat(folder: Path) -> float | None:
+    """None for a folder without a claim."""
+    try:
+        claim, beat = folder / "claim", folder / "beat"
+        return max(claim.modified(), beat.modified() if beat.exists() else 0.0)
+    except Exception:
+        if (folder / "claim").exists():
+            raise
+        return None

@@ -1,0 +1,125 @@
+"""What every job does around its own work: start Spark, hold the output, keep a record, publish or reject."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.screening import describe
+from fuzzyspark.engine.dataset import Dataset
+from fuzzyspark.engine.packing import Report
+from fuzzyspark.engine.reading import NoRows
+from fuzzyspark.lake import record, report
+from fuzzyspark.lake.algorithms import in_job_terms
+from fuzzyspark.lake.files import Path
+from fuzzyspark.lake.gates import GateFailed, Gates
+from fuzzyspark.lake.progress import Progress
+from fuzzyspark.lake.publish import AlreadyDone, Publisher, check_apart, is_done, is_tidy
+from fuzzyspark.lake.runs import model_path
+from fuzzyspark.lake.selection import select_one
+from fuzzyspark.lake.session import spark_session
+from fuzzyspark.lake.sources import input_paths, read_table
+from fuzzyspark.lake.table import Table
+from fuzzyspark.lake.workers import prepare_workers
+
+
+@dataclass
+class Job:
+    options: Namespace
+    gates: Gates
+    spark: SparkSession
+    progress: Progress
+    cleanup: ExitStack
+    output: Path | None
+    model_path: Path | None = None
+    publisher: Publisher | None = None
+    facts: dict[str, Any] = field(default_factory=lambda: {"warnings": []})  # for run.json
+    findings: report.Findings | None = None  # for report.html
+
+    @property
+    def staging(self) -> Path:
+        assert self.publisher is not None
+        return self.publisher.staging
+
+    def read(self, wanted: Sequence[str]) -> tuple[Table, str | None]:
+        """The input, and its column of known classes."""
+        table, label = read_table(self.spark, self.options, wanted, self.cleanup), self.options.label_col
+        return table, select_one(label, table.df.columns, "--label-col") if label else None
+
+    def ingest(self, ingesting: AbstractContextManager[Dataset]) -> Dataset:
+        with self.progress.stage("ingest", "Reading the features"):
+            data = self.cleanup.enter_context(ingesting)
+        self.count(data.report)
+        return data
+
+    def count(self, rows: Report) -> None:
+        """Record what was read, and stop at once if that fails a gate."""
+        self.facts["rows"] = record.row_counts(rows)
+        if rows.invalid:
+            self.warn(f"{rows.invalid:,} rows were left out: {describe(rows.faults)}.")
+        self.gates.rows(rows)
+        self.gates.close()
+
+    def warn(self, *warnings: str) -> None:
+        self.facts["warnings"] += map(in_job_terms, warnings)
+
+    def write_papers(self, status: str, folder: Path) -> None:
+        facts = {"status": status, **self.facts, "gates": self.gates.outcomes, "seconds": self.progress.seconds}
+        found = record.record_of(self.spark, self.options, facts)
+        if self.options.job != "evaluate":
+            with self.progress.stage("report", "Drawing the report"):
+                if absent := report.missing_packages():
+                    self.progress.say(f"There is no report, since {absent} is missing. Install the 'report' extra.")
+                else:
+                    (folder / "report.html").write(report.page(found, self.findings).encode())
+        (folder / "run.json").write(record.as_json(found))
+
+
+@contextmanager
+def running(options: Namespace, stages: int) -> Iterator[Job]:
+    """A job that is published when the block ends, unless it fails or a gate has."""
+    gates = Gates(options)
+    with ExitStack() as cleanup:
+        spark = cleanup.enter_context(spark_session(options))
+        progress = cleanup.enter_context(Progress(stages).shown())
+        job = Job(options, gates, spark, progress, cleanup, options.output and Path(spark, options.output))
+        _take_output(job)
+        prepare_workers(spark)
+        try:
+            try:
+                yield job
+            except NoRows as empty:
+                job.count(empty.report)
+                raise
+            gates.close()
+        except GateFailed as failure:
+            if job.publisher:
+                place = job.publisher.reject(lambda folder: job.write_papers("rejected", folder))
+                raise GateFailed(f"{failure}\nThe rejected run's record is in '{place}'.") from None
+            raise
+        if job.publisher:
+            job.write_papers("published", job.staging)
+            job.publisher.publish()
+        for warning in job.facts["warnings"]:
+            progress.say(f"Warning: {warning}")
+
+
+def _take_output(job: Job) -> None:
+    options, output = job.options, job.output
+    if output and options.skip_existing and is_done(output, options.job) and is_tidy(output):
+        raise AlreadyDone  # before the input is looked for, which may be gone by now
+    if options.job != "fit":
+        job.model_path = model_path(job.spark, options.model, output)
+    if output:
+        check_apart(output, input_paths(job.spark, options), "input")
+        if options.input and Path(job.spark, options.input).would_match(output):
+            raise InputError(f"The output '{output}' overlaps the input '{options.input}'. Choose a separate folder.")
+        check_apart(output, [job.model_path] if job.model_path else [], "model")
+        publisher = Publisher(output, options.job, options.overwrite, options.skip_existing)
+        job.publisher = job.cleanup.enter_context(publisher)

@@ -1,0 +1,62 @@
+"""A run's record, `run.json`."""
+
+from __future__ import annotations
+
+import json
+import math
+import platform
+import re
+from argparse import Namespace
+from collections import Counter
+from datetime import datetime, timezone
+from typing import Any
+
+import numpy as np
+from pyspark.sql import SparkSession
+
+import fuzzyspark
+from fuzzyspark.engine.packing import Report
+from fuzzyspark.lake.algorithms import flag
+
+_NOT_RECORDED = ("params", "job", "conf", "master", "verbose")  # Spark's settings may hold secrets
+
+
+def row_counts(report: Report) -> dict[str, Any]:
+    by_column: Counter[str] = Counter()
+    for (column, _), count in report.faults.items():
+        by_column[column] += count
+    return {"read": report.rows, "used": report.packed, "invalid": report.invalid, "gapsByColumn": by_column}
+
+
+def record_of(spark: SparkSession, options: Namespace, facts: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in vars(options).items() if name not in _NOT_RECORDED} | options.params
+    given["require"] = list(map(str, options.require))
+    return {
+        "job": options.job,
+        "finished": datetime.now(timezone.utc).isoformat(timespec="milliseconds"),
+        "options": {flag(name)[2:]: _without_secrets(value) for name, value in given.items() if value is not None},
+        **{name: _without_secrets(value) for name, value in facts.items()},
+        "versions": {
+            "fuzzyspark": fuzzyspark.__version__,
+            "spark": spark.version,
+            "python": platform.python_version(),
+            "numpy": np.__version__,
+        },
+    }
+
+
+def _without_secrets(value: Any) -> Any:
+    """A URL without its password."""
+    return re.sub(r"(?<=://)[^/@:]*:[^@]*@", "", value) if isinstance(value, str) else value
+
+
+def as_json(record: dict[str, Any]) -> bytes:
+    def strict(value: Any) -> Any:
+        """JSON has no NaN or infinity."""
+        if isinstance(value, dict):
+            return {key: strict(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(strict, value))
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    return json.dumps(strict(record), indent=2, ensure_ascii=False).encode() + b"\n"

@@ -1,0 +1,84 @@
+"""A run's report: one self-contained page. It shows features and figures, and never a row's other columns."""
+
+from __future__ import annotations
+
+import base64
+import math
+from dataclasses import dataclass
+from importlib import resources
+from importlib.util import find_spec
+from typing import Any
+
+from fuzzyspark.core.drift import Drift, Sizes
+from fuzzyspark.core.labelled import Labelled
+from fuzzyspark.core.profiles import Profiles
+from fuzzyspark.core.validity.indices import INDICES
+from fuzzyspark.ml import api
+
+
+@dataclass
+class Findings:
+    model: api.ClusteringModel
+    sample: Labelled
+    sizes: Sizes
+    figures: dict[str, float]
+    drift: Drift | None = None
+    sweep: api.KSelectorModel | None = None
+
+
+def missing_packages() -> str:
+    return " and ".join(name for name in ("matplotlib", "jinja2") if find_spec(name) is None)
+
+
+def page(record: dict[str, Any], findings: Findings | None) -> str:
+    """From the run's record, and what the job found if it got that far."""
+    import jinja2
+
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"count": "{:,.0f}".format, "share": _share, "figure": _figure}
+    template = environment.from_string(resources.files("fuzzyspark.lake").joinpath("report.html").read_text("utf-8"))
+    return template.render(run=record, found=findings, indices=INDICES, **(_content(findings) if findings else {}))
+
+
+def _content(found: Findings) -> dict[str, Any]:
+    from fuzzyspark import plots
+    from fuzzyspark.plots.clusters import largest
+    from fuzzyspark.plots.style import colour
+
+    model, sample = found.model, found.sample
+    profiles = Profiles(sample, largest(found.sizes))
+    pictures = {"sizes": plots.sizes(found.sizes), "scatter": plots.scatter(model, sample)}
+    if profiles.traits:
+        pictures["profiles"] = plots.profiles(model, profiles)
+    if sample.doubts is not None:
+        pictures["ambiguity"] = plots.ambiguity(model, sample)
+    if sample.soft and model.numFeatures == 1 and not sample.scorer.encoding.levels:
+        pictures["curves"] = plots.membership_curves(model, sample)
+    if found.sweep:
+        pictures["sweep"] = plots.index_curves(found.sweep)
+    if isinstance(model, api.HierarchicalClusteringModel):
+        pictures["dendrogram"] = plots.dendrogram(model)
+    if isinstance(model, api.DBSCANModel) and model.kDistances is not None:
+        pictures["k_distances"] = plots.k_distances(model)
+    if isinstance(model, api.ClusterEnsembleModel):
+        pictures["stabilities"] = plots.stabilities(model)
+    if found.drift:
+        pictures["drift"] = plots.drift(found.drift.table)
+    shifts = sorted(found.drift.features.items(), key=lambda item: -abs(item[1])) if found.drift else []
+    return {
+        "pictures": {name: base64.b64encode(picture.svg()).decode() for name, picture in pictures.items()},
+        "profiles": profiles,
+        "colour": colour,
+        "k": model.summary.k,
+        "total": sum(found.sizes.values()) or 1.0,
+        "ambiguous": sample.ambiguous_shares(),
+        "shifts": shifts[:10],
+    }
+
+
+def _share(value: float) -> str:
+    return "under 0.1%" if 0 < value < 0.0005 else f"{value:.1%}"
+
+
+def _figure(value: float) -> str:
+    return "undefined" if math.isnan(value) else f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"

@@ -1,0 +1,88 @@
+"""What all pictures share: colours, margins, and names that stay plain text."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
+
+INK, GREY = "#24292f", "#9aa1a9"
+WIDTH = 9.0  # inches
+MOST_CLUSTERS = 60  # of more than these, pictures and tables show the largest
+
+_COLOURS = [
+    "#1f77b4",
+    "#ff7f0e",
+    "#2ca02c",
+    "#d62728",
+    "#9467bd",
+    "#8c564b",
+    "#e377c2",
+    "#17becf",
+    "#bcbd22",
+    "#393b79",
+]
+_COLOURS += ["#00806b", "#c99700", "#7b4173", "#637939", "#e0526f", "#5254a3", "#a34a00", "#4aa3df", "#843c39"]
+
+
+class Picture(Figure):
+    """A figure that a notebook shows with or without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        data = io.BytesIO()
+        self.savefig(data, format="png", dpi=100)
+        return data.getvalue()
+
+    def svg(self) -> bytes:
+        """With its text left for the browser to set, which has fonts for every script."""
+        data = io.BytesIO()
+        with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+            self.savefig(data, format="svg", dpi=130, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        return data.getvalue()
+
+
+def colour(cluster: int) -> str:
+    """By id, so that a cluster keeps its colour from run to run."""
+    return GREY if cluster < 0 else _COLOURS[cluster % len(_COLOURS)]
+
+
+def name_of(cluster: int) -> str:
+    return "noise" if cluster < 0 else str(cluster)
+
+
+def literal(text: object, most: int = 28) -> str:
+    """A user's text, shortened, with nothing in it that matplotlib takes for a formula or that XML forbids."""
+    plain = "".join(character if character.isprintable() else " " for character in str(text))
+    if len(plain) > most:
+        plain = plain[: most // 2] + "…" + plain[len(plain) - (most - 1) // 2 :]
+    return plain.replace("$", r"\$")
+
+
+def canvas(
+    height: float, rows: int = 1, columns: int = 1, left: float = 0.9, bottom: float = 0.6, top: float = 0.3
+) -> tuple[Picture, Any]:
+    """A picture and its axes, with margins in inches. Layout engines would double the time that drawing takes."""
+    picture = Picture((WIDTH, height), facecolor="white")
+    margins = {"left": left / WIDTH, "right": 1 - 0.25 / WIDTH, "bottom": bottom / height, "top": 1 - top / height}
+    axes = picture.subplots(rows, columns, gridspec_kw=margins | {"wspace": 0.3, "hspace": 0.6})
+    for each in picture.axes:
+        each.spines[["top", "right"]].set_visible(False)
+    return picture, axes
+
+
+def by_cluster(axes: Axes, ids: list[int]) -> None:
+    """Mark the x axis with cluster ids at 0, 1, ..."""
+    crowded = sum(len(name_of(i)) + 1 for i in ids) * axes.get_position().width ** -1 > 110
+    axes.set_xticks(range(len(ids)), map(name_of, ids), fontsize=7 if crowded else 10, rotation=90 * crowded)
+    margin = max(0.7, (6 - len(ids)) / 2)
+    axes.set(xlim=(-margin, len(ids) - 1 + margin), xlabel="cluster")
+
+
+def percent() -> FuncFormatter:
+    return FuncFormatter(lambda value, _: f"{100 * value:g}%")

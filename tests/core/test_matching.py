@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from fuzzyspark.core.matching import match
+from fuzzyspark.core.numbering import Numbering
+from fuzzyspark.core.rows import Rows
+from tests.support import blobs
+
+
+def matched(old, new, seed=0):
+    x, labels = blobs(new, 60, seed)
+    old, new = np.asarray(old, float), np.asarray(new, float)
+    return match(Rows.of(x), cdist(x, old).argmin(axis=1), labels, old, new).tolist()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_moved_clusters_are_found_and_new_ones_are_not(seed):
+    rng = np.random.default_rng(seed)
+    p, k = rng.integers(2, 60), rng.integers(3, 9)
+    places = np.zeros((k + 2, p))
+    places[:, :2] = 12 * np.c_[np.divmod(rng.permutation(16)[: k + 2], 4)]
+    old, order = places[:k], rng.permutation(k)[1:]
+    far = places[k:] + 100
+    new = np.vstack([old[order] + rng.normal(size=(k - 1, p)) * 2 / np.sqrt(p), far])
+    assert matched(old, new, seed) == [*order, -1, -1]
+
+
+def test_one_half_of_a_split_keeps_the_id_as_does_a_merger():
+    assert sorted(matched([[0], [12]], [[-7], [4], [12]])) == [-1, 0, 1]
+    x = np.c_[[0.0] * 10 + [4.0] * 30]
+    assert match(Rows.of(x), (x[:, 0] > 2) * 1, np.zeros(40, int), np.c_[[0.0, 4]], np.c_[[3.0]]).tolist() == [1]
+
+
+def test_a_summary_speaks_of_ids():
+    warning = "The centers of clusters (0, 1) coincide, so there are fewer than k=2 distinct clusters. Lower k."
+    summary = {"clusterSizes": [5, 7], "coincidentClusters": [[0, 1]], "warnings": [warning]}
+    assert Numbering(np.array([2, 0]), [[1.0]]).summary(summary) == {
+        "clusterSizes": [7, 0, 5],
+        "coincidentClusters": [[2, 0]],
+        "retiredIds": [1],
+        "warnings": [warning.replace("(0, 1)", "(2, 0)")],
+    }

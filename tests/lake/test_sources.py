@@ -1,0 +1,75 @@
+import gzip
+from contextlib import ExitStack
+from decimal import Decimal
+
+import pandas as pd
+import pytest
+
+from fuzzyspark import InputError
+from fuzzyspark.lake.options import parse
+from fuzzyspark.lake.sources import read_table
+from tests.support import accuracy, labelled_path
+
+
+def read(spark, *options, numbers=()):
+    with ExitStack() as cleanup:
+        table = read_table(spark, parse(["fit", "--output", "-", *map(str, options)]), numbers, cleanup)
+        return sorted(map(tuple, table.typed(numbers).collect()), key=str)
+
+
+def test_json_lines(spark, tmp_path):
+    path = tmp_path / "t.jsonl.gz"
+    good = '\ufeff{"x": 1, "zip": "007"}\r\n\n{"x": "NA", "zip": "8"}\n{"zip": "9", "x": "2.5"}\n'
+    path.write_bytes(gzip.compress(good.encode()))
+    assert read(spark, "--input", path, numbers=["x"]) == [(1.0, "007"), (2.5, "9"), (None, "8")]
+    faults = {
+        "one whole JSON object": (good + '{"x": 3, "zip\n').encode(),
+        "holds 'many'": (good + '{"x": "many"}\n').encode(),
+        "not UTF-8": '{"x": 1, "zip": "Zürich"}\n'.encode("latin-1"),
+        "empty": b"\n",
+    }
+    for words, content in faults.items():
+        path.write_bytes(gzip.compress(content))
+        with pytest.raises(InputError, match=words):
+            read(spark, "--input", path, numbers=["x"])
+
+
+def test_partition_folders_patterns_and_conditions_on_text(spark, tmp_path):
+    for shop, rows in (("007", "10.5,01\nNA,1\n"), ("12", "9,01\n")):
+        (tmp_path / f"shop={shop}").mkdir()
+        (tmp_path / f"shop={shop}/day 1.csv").write_text("spend,code\n" + rows)
+    everything = [("10.5", "01", "007"), ("9", "01", "12"), ("NA", "1", "007")]
+    assert read(spark, "--input", tmp_path) == everything
+    assert read(spark, "--input", tmp_path / "shop=*/*.csv", "--where", "code = '01'") == everything[:2]
+    assert read(spark, "--input", tmp_path, "--where", "spend > 10 or Spend is null") == everything[::2]
+    for condition in ("spent > 1", "spend >", "1; drop table t"):
+        with pytest.raises(InputError, match="not a condition"):
+            read(spark, "--input", tmp_path, "--where", condition)
+
+
+def test_a_catalog_table_in_orc_with_integer_decimal_and_boolean_features(spark, job, done, tmp_path):
+    rows = [(i, Decimal(10 * (i % 2)), bool(i % 2), 2025 + i // 4, "secret") for i in range(8)]
+    df = spark.createDataFrame(rows, "id long, spend decimal(9,2), member boolean, year int, name string")
+    df.write.partitionBy("year").saveAsTable("members", "orc", "overwrite", path=str(tmp_path / "the table"))
+    options = ["fit", "--features", "id,spend,member", "--algorithm", "kmeans", "--where", "year = 2026"]
+    done(*options, "--table", "members", "--keep", "spend", "--partition-by", "year", "--output", tmp_path / "a")
+    found = pd.read_parquet(tmp_path / "a/assignments/year=2026")
+    assert list(found) == ["spend", "prediction", "confidence", "distance"] and set(found.spend) == {
+        Decimal(0),
+        Decimal(10),
+    }
+    assert pd.read_parquet(tmp_path / "a/centers").iloc[:, 2:].to_numpy().tolist() == [[5, 0, 0], [6, 10, 1]]
+    assert len(read(spark, "--input", tmp_path / "the table", "--where", "year = 2026")) == 4
+
+    assert "overlaps" in job(*options, "--table", "members", "--output", tmp_path / "the table/out")[1]
+    assert "cannot be read" in job(*options, "--table", "members; drop table x", "--output", tmp_path / "b")[1]
+    (tmp_path / "the table/_delta_log").mkdir()
+    assert "deleted rows" in job(*options, "--input", tmp_path / "the table", "--output", tmp_path / "b")[1]
+
+
+def test_the_penguins_as_published(done, tmp_path):
+    options = ["--features", "bill_*,flipper*,body*", "--scaling", "standard", "--k", 3, "--output", tmp_path / "out"]
+    record = done("fit", "--input", labelled_path("penguins"), *options)
+    rows = pd.read_parquet(tmp_path / "out/assignments")
+    assert (len(rows), record["rows"]["invalid"], (rows.sex == "NA").sum()) == (344, 2, 11)
+    assert accuracy(rows.dropna().species, rows.dropna().prediction) > 0.9
