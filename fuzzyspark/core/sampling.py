@@ -52,7 +52,7 @@ class Reservoir:
         if sum(map(len, self._parts)) > 2 * self._size:
             priorities = np.concatenate([part[:, -1] for part in self._parts])
             self._least = np.partition(priorities, -self._size)[-self._size]
-            self._parts = [np.concatenate([part[part[:, -1] >= self._least] for part in self._parts])]
+            self._parts = [part[kept] for part in self._parts if (kept := part[:, -1] >= self._least).any()]
 
     def ranked(self, count: int) -> Array:
         """The rows for a sample of up to `count`, each followed by its importance and priority."""

@@ -13,6 +13,9 @@ from fuzzyspark.core.record import Array
 
 CHUNK_CELLS = 2**19  # numbers handled at once (4 MB), however wide or sparse the rows of a batch are
 
+# A sparse vector crosses to Python as this mark, its size, its indices and its values. No valid feature is so large.
+SPARSE = -1.234567891234567e308
+
 
 def floats(values: pa.Array) -> Array:
     """A column of doubles with NaN for null."""
@@ -43,20 +46,20 @@ class FeatureBatches:
     def matrix(self, chunk: Mapping[str, pa.Array]) -> tuple[Array, Array]:
         """Rows (n, width), all NaN where null, and which rows have another length and were not read."""
         lengths, values = _lengths(chunk["values"]), floats(chunk["values"].flatten())
-        sizes = chunk["size"].to_numpy() if "size" in chunk else np.full(len(lengths), -1)
-        sparse = sizes >= 0
-        dense = ~sparse & (lengths == self.width)
-        if dense.all():
-            return self._with_codes(values.reshape(-1, self.width), chunk), ~dense
-        wrong = np.where(sparse, sizes != self.width, ~dense & (lengths >= 0))
-        owner = np.repeat(np.arange(len(lengths)), np.maximum(lengths, 0))
+        if (lengths == self.width).all() and not (values[:: self.width] == SPARSE).any():
+            return self._with_codes(values.reshape(-1, self.width), chunk), np.zeros(len(lengths), dtype=bool)
+        stored = np.maximum(lengths, 0)
+        starts, padded = np.cumsum(stored) - stored, np.r_[values, 0.0, 0.0]
+        sparse = (lengths >= 2) & (padded[starts] == SPARSE)
+        wrong = (lengths >= 0) & (np.where(sparse, padded[starts + 1], lengths) != self.width)
         x = np.zeros((len(lengths), self.width))
         x[lengths < 0] = np.nan
-        x[dense] = values[dense[owner]].reshape(-1, self.width)
-        if sparse.any():
-            stored = sparse[owner]
-            fits = ~wrong[owner[stored]]
-            x[owner[stored][fits], chunk["indices"].flatten().to_numpy()[fits]] = values[stored][fits]
+        dense = ~sparse & (lengths == self.width)
+        x[dense] = values[np.repeat(dense, stored)].reshape(-1, self.width)
+        counts = np.where(sparse & ~wrong, lengths // 2 - 1, 0)
+        owner = np.repeat(np.arange(len(lengths)), counts)
+        at = (starts + 2 - np.cumsum(counts) + counts)[owner] + np.arange(len(owner))
+        x[owner, values[at].astype(np.intp)] = values[at + counts[owner]]
         return x, wrong
 
     def _with_codes(self, x: Array, chunk: Mapping[str, pa.Array]) -> Array:
@@ -77,19 +80,3 @@ def with_nulls(values: Array, bad: Array) -> pa.Array:
             offsets, values.ravel(), mask=pa.array(np.isnan(values[:, 0])) if np.isnan(values[:, 0]).any() else None
         )
     return column.take(pa.array(np.cumsum(~bad) - 1, mask=bad)) if bad.any() else column
-
-
-def to_binary(table: Array, rows_each: int) -> pa.Array:
-    """A row-major float64 table cut into binary values, without a copy."""
-    offsets = np.append(np.arange(0, len(table), rows_each), len(table)).astype(np.int32) * (8 * table.shape[1])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.ascontiguousarray(table))]
-    return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
-
-
-def from_binary(blocks: pa.Array, width: int) -> Array:
-    """The table that `blocks` hold, without a copy."""
-    _, offsets, data = blocks.buffers()
-    kind = np.int64 if pa.types.is_large_binary(blocks.type) else np.int32
-    edges = np.frombuffer(offsets, kind, blocks.offset + len(blocks) + 1)[blocks.offset :]
-    table = np.frombuffer(data or b"", np.float64, (edges[-1] - edges[0]) // 8, edges[0])
-    return table.reshape(-1, width)

@@ -21,7 +21,8 @@ from pyspark.sql import functions as F
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.rows import Rows
 from fuzzyspark.core.sampling import top
-from fuzzyspark.engine.batches import CHUNK_CELLS, from_binary
+from fuzzyspark.engine.batches import CHUNK_CELLS
+from fuzzyspark.engine.binary import from_blocks
 from fuzzyspark.engine.packing import SCHEMA, Packer, Report
 from fuzzyspark.engine.workers import explained, mapped
 
@@ -31,8 +32,8 @@ Mapper = Callable[[Rows], T]
 log = logging.getLogger(__name__)
 
 PARTIAL = "part long, value binary"
-_TASK_BYTES = 2**28  # a task's share of the blocks; each task has a fixed cost of about 0.1 s
-_SPLIT_BYTES = 2**25  # a partition below this is not worth a shuffle to split
+_TASK_BYTES = 2**28  # a task's share of the blocks; each task has a fixed cost
+_SPLIT_BYTES = 2**26  # a partition whose bytes times k are below this is not worth a shuffle to split
 _DRIVER_BYTES = 2**26  # partial results that the driver takes at once
 
 
@@ -70,8 +71,12 @@ class Blocks:
         self._tasks = len(reports)
 
     def collect(self) -> Rows:
-        data = b"".join(row.block for row in self._blocks.select("block").collect())
-        return self._packer.unpack(np.frombuffer(data).reshape(-1, self._packer.width))
+        blocks = [row[0] for row in self._few(self._blocks).select("block").collect()]
+        return Rows.join(list(_chunks(self._packer, [pa.record_batch({"block": pa.array(blocks, pa.large_binary())})])))
+
+    def _few(self, df: DataFrame) -> DataFrame:
+        """For fetching a little from each partition, where a task for each would cost more than the reading."""
+        return df.coalesce(math.ceil(self._tasks / 16)) if self._tasks > 32 else df
 
     def sample(self, size: int) -> Rows:
         """A weighted sample. A partition gives rows half by its weight, half by its part in the variance."""
@@ -88,7 +93,7 @@ class Blocks:
 
         listed = ",".join(str(quotas.get(part, 0)) for part in range(max(parts) + 1))
         quota = F.split(F.lit(listed), ",").cast("array<long>")[F.shiftright("id", 40).cast("int")]
-        wanted = self._packed.where("ranked is not null").where(F.col("id") % 2**40 <= quota)
+        wanted = self._few(self._packed.where("ranked is not null").where(F.col("id") % 2**40 <= quota))
         samples = []
         for part, pieces in groupby(sorted(wanted.select("id", "ranked").collect()), lambda row: row.id >> 40):
             ranked = np.frombuffer(b"".join(piece.ranked for piece in pieces)).reshape(-1, self._packer.width + 2)
@@ -97,12 +102,13 @@ class Blocks:
             samples.append(Rows(rows.x, rows.w * boost, rows.labels))
         return Rows.join(samples)
 
-    def balance(self) -> None:
-        """Arrange for passes to run as few, even tasks, with one for every core."""
+    def balance(self, k: int) -> None:
+        """Arrange for passes with k clusters to run as few, even tasks, with one for every core."""
         cores, total = count_cores(self._blocks), sum(self._bytes)
         tasks = cores * math.ceil(total / _TASK_BYTES / cores)
-        if max(self._bytes) > max(1.6 * total / cores, _SPLIT_BYTES):
-            self._tasks = min(tasks, math.ceil(4 * total / _SPLIT_BYTES))
+        least = _SPLIT_BYTES / max(k, 2)
+        if max(self._bytes) > max(1.6 * total / cores, least):
+            self._tasks = min(tasks, math.ceil(4 * total / least))
             spread = self._blocks.repartition(self._tasks, "id").sortWithinPartitions("id")
             self._blocks = cached(spread, self._cleanup)
             self._blocks.count()
@@ -137,11 +143,8 @@ def gather(parts: DataFrame, merge: Callable[[T, T], T], count: int, size: int) 
 
 
 def _chunks(packer: Packer, batches: Iterable[pa.RecordBatch]) -> Iterator[Rows]:
-    step = max(1, CHUNK_CELLS // packer.width)
     for batch in filter(len, batches):
-        table = from_binary(batch.column("block"), packer.width)
-        for start in range(0, len(table), step):
-            yield packer.unpack(table[start : start + step])
+        yield from map(packer.unpack, from_blocks(batch.column("block"), packer.width, CHUNK_CELLS))
 
 
 def _map(

@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from fuzzyspark.core.errors import InputError
+from fuzzyspark.engine.batches import SPARSE
 
 MAX_FEATURES = 8192
 
@@ -19,7 +20,23 @@ Source = str | Sequence[str]  # one vector or array column, or a list of columns
 
 def col(name: str) -> Column:
     """The column of exactly this name, whatever dots or backticks it holds."""
-    return F.col("`" + name.replace("`", "``") + "`")
+    return F.col(_ticked(name))
+
+
+def _ticked(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def in_sql(name: str) -> str:
+    """The same for SQL text, in which Spark would replace `${...}` even between backticks.
+
+    One such text is parsed far sooner than hundreds of `Column` objects are built.
+    """
+    return f"IDENTIFIER(CAST(X'{_ticked(name).encode().hex()}' AS STRING))" if "${" in name else _ticked(name)
+
+
+def only(df: DataFrame, names: Sequence[str]) -> DataFrame:
+    return df if list(names) == df.columns else df.selectExpr(*map(in_sql, names))
 
 
 def find(df: DataFrame, name: str) -> T.StructField:
@@ -48,11 +65,14 @@ def is_list(kind: T.DataType) -> bool:
 
 
 def number(df: DataFrame, name: str) -> Column:
-    field = find(df, name)
+    return F.expr(_as_double(find(df, name)))
+
+
+def _as_double(field: T.StructField) -> str:
     if not is_number(field.dataType):
         remedy = "Name it as featuresCol." if is_list(field.dataType) else "Cast it to a number, or leave it out."
-        raise InputError(f"Column '{name}' has type {field.dataType.simpleString()}, not a number. {remedy}")
-    return col(field.name).cast("double")
+        raise InputError(f"Column '{field.name}' has type {field.dataType.simpleString()}, not a number. {remedy}")
+    return f"CAST({in_sql(field.name)} AS DOUBLE)"
 
 
 def category(df: DataFrame, name: str) -> Column:
@@ -72,17 +92,20 @@ def targets(df: DataFrame, name: str) -> Column:
 
 
 def feature_columns(df: DataFrame, source: Source, categorical: Sequence[int] = ()) -> dict[str, Column]:
-    """What `batches.FeatureBatches` reads: `values`; for vectors `size` and `indices`; and categories."""
+    """What `batches.FeatureBatches` reads: the array `values`, and any categories."""
     if not isinstance(source, str):
-        absent = [name for name in source if name.lower() not in {c.lower() for c in df.columns}]
-        if len(absent) > 1:
+        counts = Counter(map(str.lower, df.columns))
+        if len(absent := [name for name in source if not counts[name.lower()]]) > 1:
             raise InputError(f"The table lacks the feature columns {absent}. It has: {df.columns[:40]}.")
         # One array crosses to Python sooner than its columns do, and arrives row by row.
+        unique = {field.name.lower(): field for field in df.schema if counts[field.name.lower()] == 1}
+        fields = [unique.get(name.lower()) or find(df, name) for name in source]
         cells = [
-            F.lit(0.0) if j in categorical else F.coalesce(number(df, name), F.lit(float("nan")))
-            for j, name in enumerate(source)
+            "0D" if j in categorical else f"coalesce({_as_double(f)}, double('NaN'))" for j, f in enumerate(fields)
         ]
-        return {"values": F.array(*cells)} | {f"category{j}": category(df, source[j]) for j in categorical}
+        return {"values": F.expr(f"array({', '.join(cells)})")} | {
+            f"category{j}": category(df, source[j]) for j in categorical
+        }
     field = find(df, source)
     if not is_list(field.dataType):
         raise InputError(
@@ -93,11 +116,9 @@ def feature_columns(df: DataFrame, source: Source, categorical: Sequence[int] = 
         return {"values": col(field.name).cast("array<double>")}
     # Sparse rows stay sparse. Handed over whole, with its null fields, a vector takes six times as long.
     vector = F.unwrap_udt(col(field.name))
-    return {
-        "values": vector["values"],
-        "size": F.coalesce(vector["size"], F.lit(-1)),
-        "indices": F.coalesce(vector["indices"], F.array().cast("array<int>")),
-    }
+    head = F.array(F.lit(SPARSE), vector["size"].cast("double"))
+    sparse = F.concat(head, vector["indices"].cast("array<double>"), vector["values"])
+    return {"values": F.when(vector["type"] == 0, sparse).otherwise(vector["values"])}
 
 
 def feature_names(df: DataFrame, source: Source) -> list[str]:
@@ -105,19 +126,17 @@ def feature_names(df: DataFrame, source: Source) -> list[str]:
     if not isinstance(source, str):
         check_width(len(source))
         return list(source)
-    columns = feature_columns(df, source)
+    values = feature_columns(df, source)["values"]
     described = (find(df, source).metadata or {}).get("ml_attr", {})
-    width = described.get("num_attrs") or _usual_length(df, columns, source)
+    width = described.get("num_attrs") or _usual_length(df, values, source)
     check_width(width)
     given = {a["idx"]: a.get("name") for group in described.get("attrs", {}).values() for a in group}
     return [given.get(j) or f"{source}[{j}]" for j in range(width)]
 
 
-def _usual_length(df: DataFrame, columns: dict[str, Column], name: str) -> int:
+def _usual_length(df: DataFrame, values: Column, name: str) -> int:
     """The commonest length among the first rows, so that one odd row at the top does not set it."""
-    length = F.size(columns["values"])
-    if "size" in columns:
-        length = F.greatest(length, columns["size"])
+    length = F.when(F.get(values, 0) == SPARSE, F.get(values, 1).cast("int")).otherwise(F.size(values))
     if df.isStreaming:
         return 1  # there are no first rows; whoever reads on refuses the stream
     first = df.select(length.alias("n")).where("n > 0").take(100)

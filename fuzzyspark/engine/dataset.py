@@ -60,7 +60,7 @@ def _ingested(df: DataFrame, spec: Input, features: Features, k: int, encoding: 
 
 
 def _usual_size(width: int, k: int) -> int:
-    return max(min(SAMPLE_ROWS, _SAMPLE_CELLS // width), 100 * k)
+    return max(min(SAMPLE_ROWS, _SAMPLE_CELLS // width), min(100 * k, 4 * _SAMPLE_CELLS // width), 2 * k)
 
 
 def _positions(wanted: Sequence[str], names: list[str]) -> list[int]:
@@ -87,7 +87,7 @@ class Dataset:
         self.whole = self.report.packed <= size
         rows = blocks.collect() if self.whole else blocks.sample(size)
         if not self.whole:
-            blocks.balance()
+            blocks.balance(k)
         moments, fill = self.report.moments, None
         assert moments is not None
         earlier = encoding or spec.earlier

@@ -21,13 +21,11 @@ from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows
 from fuzzyspark.core.sampling import Reservoir
 from fuzzyspark.core.screening import LARGEST, MISSING, NEGATIVE_WEIGHT, WRONG_LENGTH, Faults, Features
-from fuzzyspark.engine.batches import FeatureBatches, floats, to_binary
+from fuzzyspark.engine.batches import FeatureBatches, floats
+from fuzzyspark.engine.binary import BLOCK_BYTES, to_binary, to_blocks
 from fuzzyspark.engine.labels import Labels
 
 SCHEMA = "id long, block binary, report binary, ranked binary"
-
-# Spark 3.5 bounds a batch by its rows alone, and small batches are also the quickest to hand over.
-_BLOCK_BYTES = 1024
 
 
 @dataclass
@@ -83,18 +81,18 @@ class Packer:
         part = context.partitionId() if context else 0
         report = Report()
         reservoir = Reservoir(self.sample_size, np.random.default_rng([self.seed, part]))
-        rows_each = max(1, _BLOCK_BYTES // (8 * self.width))
         for table, seen in self.tables(batches):
             first, report = report.packed, report + seen
             if len(table) and report.moments:
                 rows = self.unpack(table)
                 reservoir.offer(table, rows.w, self._spread(rows.x, report.moments))
-                yield _batch(part, first, rows_each, "block", to_binary(table, rows_each))
+                yield _batch(part, first, "block", *to_blocks(table))
         if report.packed:
             # The table has at least `part` + 1 partitions, so a late one will be asked for few rows.
             ranked = reservoir.ranked(max(report.packed // 8, 4 * self.sample_size // (part + 1), 32))
-            yield _batch(part, 0, 8 * rows_each, "ranked", to_binary(ranked, 8 * rows_each))
-        yield _batch(part, 0, 1, "report", pa.array([pickle.dumps(report)]))
+            rows_each = max(1, BLOCK_BYTES * (8 if part < 100 else 1) // (8 * self.width))
+            yield _batch(part, 0, "ranked", to_binary(ranked, rows_each), rows_each)
+        yield _batch(part, 0, "report", pa.array([pickle.dumps(report)]), 1)
 
     def tables(self, batches: Iterable[pa.RecordBatch], statistics: bool = True) -> Iterator[tuple[Array, Report]]:
         """The usable rows, chunk by chunk. Without `statistics`, reports hold only counts and faults."""
@@ -137,7 +135,7 @@ class Packer:
         return table, report
 
 
-def _batch(part: int, first: int, step: int, name: str, values: pa.Array) -> pa.RecordBatch:
+def _batch(part: int, first: int, name: str, values: pa.Array, step: int) -> pa.RecordBatch:
     """Rows that hold only the column `name`. Their block is empty, not null, which spares passes a filter."""
     n = len(values)
     columns = {"id": (part << 40) + first + step * np.arange(n), "block": pa.repeat(b"", n)}

@@ -102,7 +102,7 @@ def _udf(score: _BatchScorer, struct: str) -> Any:
         return score(list(arrays))
 
     def on_pandas(*series: pd.Series) -> pd.DataFrame:
-        kinds = {"values": pa.list_(pa.float64()), "indices": pa.list_(pa.int32())}
+        kinds = {"values": pa.list_(pa.float64())}
         scores = score([pa.array(s, kinds.get(name)) for name, s in zip(score.inputs, series, strict=True)])
         return pa.RecordBatch.from_struct_array(scores).to_pandas()
 

@@ -9,7 +9,7 @@ from pyspark.sql.types import AtomicType
 from fuzzyspark.core.drift import Sizes
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.validity import agreement
-from fuzzyspark.engine.columns import col, number
+from fuzzyspark.engine.columns import col, number, only
 from fuzzyspark.engine.contingency import contingency
 from fuzzyspark.engine.paths import literal
 from fuzzyspark.engine.scoring import check_outputs
@@ -42,7 +42,7 @@ class Assignments:
         }
         self._read = {*columns_read(stage), label, stage._value("weightCol")} - {None, ""}
         needed = carried | self._read | {stage._value("supervisionCol")}
-        self.df = df.select(*[col(name) for name in df.columns if name in needed])
+        self.df = only(df, [name for name in df.columns if name in needed])
         self._name_outputs(stage)
         check_outputs(self.df, stage._outputs())
         self._columns = [name for name in df.columns if name in carried] + list(stage._outputs().values())
@@ -69,11 +69,10 @@ class Assignments:
     def write(self, model: ClusteringModel) -> DataFrame:
         """Returns the scored rows with every column that the model reads: as written, if those are all there."""
         scored = model._scored(self.df, {})  # Parquet would copy the model, as the prediction's metadata, to every file
-        rows, path = scored.select(*map(col, self._columns)), str(self._job.staging / "assignments")
+        rows, path = only(scored, self._columns), str(self._job.staging / "assignments")
         rows.write.partitionBy(*self._by).parquet(path)
-        if self._read <= set(self._columns) - set(self._by):
-            return rows.sparkSession.read.schema(rows.schema).parquet(literal(path))
-        return scored
+        readable = self._read <= set(self._columns) - set(self._by)
+        return rows.sparkSession.read.schema(rows.schema).parquet(literal(path)) if readable else scored
 
 
 def cluster_sizes(model: ClusteringModel, scored: DataFrame) -> Sizes:

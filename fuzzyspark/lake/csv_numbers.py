@@ -8,7 +8,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.core.errors import InputError
-from fuzzyspark.engine.columns import col
+from fuzzyspark.engine.columns import col, in_sql
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-", ".")
 _WORDS = {"true": 1.0, "false": 0.0, "inf": float("inf"), "-inf": -float("inf")}
@@ -25,8 +25,7 @@ def cell(name: str) -> Column:
 
 def _plain(name: str) -> Column:
     """The common case, quickly. Java would also take '5d' and '5f' for numbers."""
-    quoted = "`" + name.replace("`", "``") + "`"
-    return F.when(F.substring(col(name), -1, 1).between("0", "9"), F.expr(f"try_cast({quoted} as double)"))
+    return F.when(F.substring(col(name), -1, 1).between("0", "9"), F.expr(f"try_cast({in_sql(name)} as double)"))
 
 
 def _number(name: str, mark: str) -> Column:

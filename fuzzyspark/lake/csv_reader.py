@@ -73,7 +73,7 @@ def read_csv(
     if seen.reordered:
         raise InputError(f"The files have their columns in different orders: {seen.reordered!r}. Use one order.")
     empty = [name for name, count in zip(unnamed, seen[len(faults) :], strict=True) if not count]
-    return df.select(*[col(c) for c in df.columns if c not in (_RAGGED, *empty)]), layout.separator
+    return df.drop(_RAGGED, *empty), layout.separator
 
 
 def _first_lines(spark: SparkSession, path: str, encoding: str | None) -> list[str]:

@@ -41,10 +41,11 @@ def run(options: Namespace) -> None:
         data = job.ingest(ingest_for(estimators, assignments.df, previous.encoding if previous else None))
         with job.progress.stage("fit", "Fitting"):
             model, sweep = _fit(job, estimators, selector, previous, data)
-            job.findings = findings = _describe(job, model, sweep, previous, data)
+            job.show(findings := _describe(job, model, sweep, previous, data))
         with job.progress.stage("write", "Writing the assignments"):
+            saved = job.meanwhile(model.write().session(job.spark).save, str(job.staging / "model"))
             scored = assignments.write(model)
-            model.save(str(job.staging / "model"))
+            saved.result()
         with job.progress.stage("judge", "Judging the clusters"):
             indices = _indices_at_best(sweep) if sweep else model._judged_on(data, scored, job.gates.indices)
             findings.figures = results.summary_figures(model) | indices | findings.figures

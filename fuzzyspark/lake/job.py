@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from pyspark.sql import SparkSession
 
@@ -28,6 +29,8 @@ from fuzzyspark.lake.sources import input_paths, read_table
 from fuzzyspark.lake.table import Table
 from fuzzyspark.lake.workers import prepare_workers
 
+T = TypeVar("T")
+
 
 @dataclass
 class Job:
@@ -41,6 +44,7 @@ class Job:
     publisher: Publisher | None = None
     facts: dict[str, Any] = field(default_factory=lambda: {"warnings": []})  # for run.json
     findings: report.Findings | None = None  # for report.html
+    _drawing: Future[dict[str, Any]] | None = None
 
     @property
     def staging(self) -> Path:
@@ -66,6 +70,16 @@ class Job:
         self.gates.rows(rows)
         self.gates.close()
 
+    def meanwhile(self, chore: Callable[..., T], *arguments: Any) -> Future[T]:
+        """Start a chore that keeps the driver busy, while Spark's workers go on. It ends before the job does."""
+        return self.cleanup.enter_context(ThreadPoolExecutor(1)).submit(chore, *arguments)
+
+    def show(self, findings: report.Findings) -> None:
+        """Start drawing the report. The `figures` may still be added to."""
+        self.findings = findings
+        if not report.missing_packages():
+            self._drawing = self.meanwhile(report.drawn, findings)
+
     def warn(self, *warnings: str) -> None:
         self.facts["warnings"] += map(in_job_terms, warnings)
 
@@ -77,7 +91,8 @@ class Job:
                 if absent := report.missing_packages():
                     self.progress.say(f"There is no report, since {absent} is missing. Install the 'report' extra.")
                 else:
-                    (folder / "report.html").write(report.page(found, self.findings).encode())
+                    drawn = self._drawing.result() if self._drawing else {}
+                    (folder / "report.html").write(report.page(found, self.findings, drawn).encode())
         (folder / "run.json").write(record.as_json(found))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import math
 from dataclasses import dataclass
+from functools import cache
 from importlib import resources
 from importlib.util import find_spec
 from typing import Any
@@ -30,17 +31,21 @@ def missing_packages() -> str:
     return " and ".join(name for name in ("matplotlib", "jinja2") if find_spec(name) is None)
 
 
-def page(record: dict[str, Any], findings: Findings | None) -> str:
-    """From the run's record, and what the job found if it got that far."""
+def page(record: dict[str, Any], findings: Findings | None, pictured: dict[str, Any]) -> str:
+    """From the run's record, and if the job got that far, its findings and what was `drawn` of them."""
+    return _template().render(run=record, found=findings if pictured else None, indices=INDICES, **pictured)
+
+
+@cache
+def _template() -> Any:
     import jinja2
 
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"count": "{:,.0f}".format, "share": _share, "figure": _figure}
-    template = environment.from_string(resources.files("fuzzyspark.lake").joinpath("report.html").read_text("utf-8"))
-    return template.render(run=record, found=findings, indices=INDICES, **(_content(findings) if findings else {}))
+    return environment.from_string(resources.files("fuzzyspark.lake").joinpath("report.html").read_text("utf-8"))
 
 
-def _content(found: Findings) -> dict[str, Any]:
+def drawn(found: Findings) -> dict[str, Any]:
     from fuzzyspark import plots
     from fuzzyspark.plots.clusters import largest
     from fuzzyspark.plots.style import colour

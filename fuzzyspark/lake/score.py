@@ -54,7 +54,7 @@ def run(options: Namespace) -> None:
             figures = indices | drift.figures
             if label:
                 figures |= agreement_figures(model, table.with_gaps(scored, label), label)
-        job.findings = Findings(model, sample, sizes, figures, drift)
+        job.show(Findings(model, sample, sizes, figures, drift))
         job.facts["undefined"] = indices.reasons
         job.facts["drift"] = drift.figures | {"clusters": drift.table.to_dict("records"), "features": drift.features}
         job.gates.sizes(sizes)

@@ -12,7 +12,6 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from fuzzyspark.core.errors import InputError
-from fuzzyspark.engine.columns import col
 from fuzzyspark.engine.paths import literal
 from fuzzyspark.lake.csv_reader import not_utf8, read_csv
 from fuzzyspark.lake.files import Path, cause_of
@@ -60,8 +59,7 @@ def _failing_as(message: str, remedy: str = "") -> Iterator[None]:
 
 def _catalog(spark: SparkSession, name: str) -> DataFrame:
     with _failing_as(f"The table '{name}' cannot be read"):
-        df = spark.read.table(name)
-        return df.select(*map(col, df.columns))
+        return spark.read.table(name)
 
 
 def _files(spark: SparkSession, options: Namespace, wanted: Sequence[str], cleanup: ExitStack) -> Table:
@@ -87,7 +85,6 @@ def _files(spark: SparkSession, options: Namespace, wanted: Sequence[str], clean
         df = spark.read.load(path, kind, mergeSchema=True, mode="FAILFAST", **base)
     if not df.columns:
         raise InputError("The input is empty.")
-    df = df.select(*map(col, df.columns))
     return Table(df, ",", ".") if kind == "json" else Table(df)
 
 

@@ -13,7 +13,7 @@ from pyspark.ml import Estimator
 from pyspark.sql import DataFrame
 
 from fuzzyspark.core.encoding import Encoding
-from fuzzyspark.core.errors import ClusteringWarning
+from fuzzyspark.core.errors import ClusteringWarning, InputError
 from fuzzyspark.core.fit import Fit
 from fuzzyspark.core.scorer import Scorer
 from fuzzyspark.core.screening import Features
@@ -23,6 +23,8 @@ from fuzzyspark.engine.scoring import check_outputs
 from fuzzyspark.ml.model import ClusteringModel
 from fuzzyspark.ml.params import TableParams
 from fuzzyspark.ml.persistence import Saveable
+
+MAX_SUMS_BYTES = 2**28
 
 
 class ClusteringEstimator(TableParams, Saveable, Estimator):
@@ -60,6 +62,10 @@ class ClusteringEstimator(TableParams, Saveable, Estimator):
     def _check(self, features: Features) -> None:
         """Refuse params that do not fit these features or each other. Runs before any pass."""
 
+    def _sums(self, p: int) -> tuple[int, str]:
+        """The numbers in a pass's sums over p features, and any setting under which they would be fewer."""
+        return 0, ""
+
     def _model_from(self, fit: Fit, data: Dataset) -> ClusteringModel:
         summary = {
             "k": fit.model.k,
@@ -91,9 +97,24 @@ def ingest_for(
         for estimator in estimators:
             check_outputs(df, estimator._outputs())
             estimator._check(features)
+        _check_sums([estimator._sums(len(features.names)) for estimator in estimators])
 
     spec = replace(estimators[0]._input(), earlier=earlier)
     return ingest(df, spec, max(estimator._k() for estimator in estimators), check)
+
+
+def _check_sums(sums: list[tuple[int, str]]) -> None:
+    (cells, other), total = max(sums), sum(cells for cells, _ in sums)
+    if 8 * cells > MAX_SUMS_BYTES:
+        raise InputError(
+            f"The sums of a pass would take {8 * cells / 2**20:,.0f} MB, and the limit is {MAX_SUMS_BYTES >> 20} MB. "
+            f"Lower k, use fewer features, or {other}."
+        )
+    if 8 * total > 2 * MAX_SUMS_BYTES:
+        raise InputError(
+            f"The sums of these {len(sums)} models would take {8 * total / 2**20:,.0f} MB a pass, and the limit is "
+            f"{MAX_SUMS_BYTES >> 19} MB. Fit fewer at once."
+        )
 
 
 def _fit_together(estimators: Sequence[ClusteringEstimator], df: DataFrame) -> list[ClusteringModel]:

@@ -20,8 +20,6 @@ from fuzzyspark.ml.estimator import ClusteringEstimator
 from fuzzyspark.ml.model import ClusteringModel
 from fuzzyspark.ml.params import IterationParams
 
-MAX_SUMS_BYTES = 2**28
-
 
 class IterativeEstimator(IterationParams, ClusteringEstimator):
     """A subclass names its model class and turns its params into a recipe."""
@@ -49,12 +47,8 @@ class IterativeEstimator(IterationParams, ClusteringEstimator):
             raise InputError(f"{name} has {len(values)} values, but needs one for each cluster. Set k to match.")
         return np.array(values) if values else None
 
-    def _check_sums(self, cells: int, remedy: str) -> None:
-        if 8 * cells > MAX_SUMS_BYTES:
-            raise InputError(
-                f"The sums for k={self._k()} would take {8 * cells / 2**20:,.0f} MB, and the limit is "
-                f"{MAX_SUMS_BYTES >> 20} MB. Lower k, use fewer features, or {remedy}."
-            )
+    def _sums(self, p: int) -> tuple[int, str]:
+        return self._k() * p, ""
 
     def _check(self, features: Features) -> None:
         """Refuse params that do not fit these features or each other. Runs before any pass."""

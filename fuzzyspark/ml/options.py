@@ -60,8 +60,6 @@ class DistanceEstimator(DistanceParams, IterativeEstimator):
             self._refuse("categoricalCols", reason)
         if measure == "correlation" and p < 2:
             raise InputError("distanceMeasure='correlation' compares a row's features, and needs at least two.")
-        if measure in ("mahalanobis", "manhattan", "minkowski"):
-            self._check_sums(p * p if measure == "mahalanobis" else self._k() * p * LEAST_BINS, "another distance")
         if features.categorical:
             self._refuse("learnFeatureWeights", "with categoricalCols")
         else:
@@ -71,6 +69,12 @@ class DistanceEstimator(DistanceParams, IterativeEstimator):
         if self._value("learnFeatureWeights"):
             self._refuse("featureWeights", "with learnFeatureWeights")
         self._feature_weights(features)
+
+    def _sums(self, p: int) -> tuple[int, str]:
+        measure = self._value("distanceMeasure")
+        if measure in ("mahalanobis", "manhattan", "minkowski"):
+            return p * p if measure == "mahalanobis" else self._k() * p * LEAST_BINS, "another distance"
+        return super()._sums(p)
 
     def _feature_weights(self, features: Features) -> tuple[float, ...] | None:
         """The given weights, of the numbers and then of the categories."""

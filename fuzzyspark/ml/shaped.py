@@ -24,8 +24,10 @@ class ShapedEstimator(IterativeEstimator):
         super()._check(features)
         self._per_cluster("volumes")
         self._per_cluster("eta")
-        if self._value("covarianceType") in MATRIX_TYPES:
-            self._check_sums(self._k() * len(features.names) ** 2, "covarianceType='diag'")
+
+    def _sums(self, p: int) -> tuple[int, str]:
+        matrices = self._value("covarianceType") in MATRIX_TYPES
+        return (self._k() * p * p, "covarianceType='diag'") if matrices else super()._sums(p)
 
 
 class ShapedModel(ClusteringModel):

@@ -1,10 +1,13 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 from pyspark.errors import PythonException
 from pyspark.ml.linalg import Vectors, VectorUDT
+from pyspark.sql import functions as F
 from pyspark.sql.types import StructField, StructType
 
-from fuzzyspark import FuzzyCMeans, InputError, KMeans
+from fuzzyspark import FuzzyCMeans, GaussianMixture, InputError, KMeans, KSelector
+from fuzzyspark.engine.binary import from_blocks, to_blocks
 from tests.support import IRIS, IRIS_START, TABLE_B, column, frame, names
 
 NAN, INF = float("nan"), float("inf")
@@ -24,6 +27,7 @@ def table(spark, form, rows):
     return spark.createDataFrame([(row and vector(i, row),) for i, row in enumerate(rows)], schema)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("form", ["columns", "array", "vector"])
 def test_bad_values_are_named_or_kept_unlabelled(spark, form):
     bad = [(NAN, 1.0), (INF, 1.0), (None, 1.0), None] + [(1.0, 2.0, 3.0)] * (form != "columns")
@@ -84,11 +88,13 @@ def test_logs_and_scaling_come_back_in_the_columns_units(spark):
     np.testing.assert_allclose(again.clusterCenters(), model.clusterCenters()[::-1])
 
 
+@pytest.mark.quick
 def test_odd_names_and_types_work_and_other_columns_are_untouched(spark):
     ids = [9007199254740993, 9007199254740995, None, 7]
     df = spark.createDataFrame([(*row, i) for row, i in zip(TABLE_B, ids, strict=True)], "a double, b double, id long")
     df = df.selectExpr("cast(a as decimal(9, 2)) as `a.b c`", "b > 0 as `q``r`", "id")
-    scored = KMeans(featuresCols=["A.B c", "q`r"]).fit(df).transform(df)
+    df = df.withColumn("${system:user.name}", F.lit(1))
+    scored = KMeans(featuresCols=["A.B c", "q`r", "${system:user.name}"]).fit(df).transform(df)
     assert scored.dtypes == [*df.dtypes, ("prediction", "int")]
     assert [(row.id, row.prediction) for row in scored.collect()] == list(zip(ids, [0, 0, 1, 1], strict=True))
 
@@ -115,3 +121,37 @@ def test_an_empty_table_and_too_many_features_are_refused(spark):
         KMeans(featuresCols=["x0"]).fit(frame(spark, TABLE_B).limit(0))
     with pytest.raises(InputError, match="limit is 8,192"):
         KMeans().fit(spark.createDataFrame([(Vectors.sparse(2**20, {3: 1.0}),)], ["features"]))
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("sample_size", [None, 50])
+def test_wide_sparse_vectors_give_the_dense_answer(spark, sample_size):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(600, 300)) * (rng.random((600, 300)) < 0.02)
+    x[:, 0] = 50 * (np.arange(600) % 2)
+    x[300:] += 0.1  # the second partition is dense
+    rows = [(Vectors.sparse(300, np.flatnonzero(row), row[row != 0]),) for row in x]
+    df = spark.createDataFrame(rows, ["features"])
+    model = KMeans(sampleSize=sample_size).fit(df)
+    np.testing.assert_allclose(model.clusterCenters(), [x[::2].mean(axis=0), x[1::2].mean(axis=0)], atol=1e-12)
+    assert column(model.transform(df), "prediction").tolist() == [0, 1] * 300
+
+
+def test_blocks_that_are_mostly_zeros_are_small_and_come_back_in_bounded_parts():
+    sparse, dense = np.eye(8192)[:200], np.ones((3, 8192))
+    blocks = pa.concat_arrays([to_blocks(sparse)[0], pa.array([b""]), to_blocks(dense)[0]])
+    assert to_blocks(sparse)[0].nbytes < sparse.nbytes / 1000
+    np.testing.assert_array_equal(np.vstack(list(from_blocks(blocks, 8192, 2**19))), np.r_[sparse, dense])
+    chunks = pa.concat_arrays([to_blocks(sparse[:64])[0]] * 50)
+    assert max(part.size for part in from_blocks(chunks, 8192, 2**19)) == 2**19
+
+
+def test_sums_beyond_the_limit_are_refused_before_any_pass(spark):
+    wide = spark.range(1).selectExpr("array_repeat(cast(raise_error('read') as double), 2000) features")
+    wide = wide.withMetadata("features", {"ml_attr": {"num_attrs": 2000}})
+    with pytest.raises(InputError, match=r"305 MB, and the limit is 256 MB.*'diag'"):
+        GaussianMixture(k=10).fit(wide)
+    with pytest.raises(InputError, match=r"these 7 models .* limit is 512 MB"):
+        KSelector(estimator=GaussianMixture(), kValues=range(2, 9)).fit(wide)
+    with pytest.raises(InputError, match="at most 2,000"):
+        KMeans(k=2001)

@@ -78,6 +78,6 @@ def test_one_large_partition_is_spread_over_the_cores_with_one_blas_thread_each(
     monkeypatch.setattr(blocks, "_SPLIT_BYTES", 1000)
     with ExitStack() as cleanup:
         table = packed(spark, cleanup, 10_000, 1)
-        table.balance()
+        table.balance(2)
         assert table.fold(task, set.union) == {(0, "1"), (1, "1")}
         assert table.fold(lambda rows: int(rows.x.sum()), int.__add__) == sum(range(10_000))

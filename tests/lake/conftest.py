@@ -18,7 +18,7 @@ def job(spark, capsys, monkeypatch):
     def run(*arguments, pictures=False):
         with monkeypatch.context() as patch:
             if not pictures:
-                patch.setattr(report, "page", lambda record, findings, page=report.page: page(record, None))
+                patch.setattr(report, "drawn", lambda findings: {})
             status = main([str(argument) for argument in arguments])
         printed = capsys.readouterr()
         return status, printed.out + printed.err

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fuzzyspark import ClusteringModel
-from tests.support import blobs, flights, saved
+from tests.support import ROOT, blobs, flights, saved
 
 
 @pytest.fixture
@@ -116,3 +116,24 @@ def test_twelve_months_of_flights_keep_their_ids(done, tmp_path):
         meanings.add((late, *centers.drop(late).distance.sort_values().index, record["summary"]["m"]))
         assert centers.dep_delay[late] > 60 and (centers.dep_delay.drop(late) < 20).all()
     assert len(meanings) == 1  # late, short, medium and long flights
+
+
+def test_a_run_of_release_0_1_can_be_scored_with_followed_and_replaced(done, tmp_path):
+    run = shutil.copytree(ROOT / "tests/saved/run-0.1", tmp_path / "runs/old")
+    before = pd.read_parquet(run / "assignments")
+    before[["x", "y"]][::-1].drop(range(6)).to_parquet(tmp_path / "in.parquet")  # the largest cluster is now smallest
+    done("score", "--model", run.parent, "--input", tmp_path / "in.parquet", "--output", tmp_path / "scored")
+    done(
+        "fit",
+        "--input",
+        tmp_path / "in.parquet",
+        "--features",
+        "x,y",
+        "--previous",
+        run,
+        "--output",
+        run,
+        "--overwrite",
+    )
+    for folder in (tmp_path / "scored", run):
+        assert pd.read_parquet(folder / "assignments").prediction.tolist() == before.prediction[:5:-1].tolist()

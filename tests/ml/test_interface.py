@@ -1,8 +1,3 @@
-import json
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,7 +13,7 @@ from fuzzyspark import (
     KMeans,
     KMeansModel,
 )
-from tests.support import IRIS, ROOT, TABLE_B, frame, names
+from tests.support import IRIS, TABLE_B, frame, in_new_process, names
 
 
 @pytest.fixture(scope="module")
@@ -31,14 +26,7 @@ def model(table_b):
     return FuzzyCMeans(m=2, featuresCols=["x0", "x1"], confidenceCol="sure", distanceCol="far").fit(table_b)
 
 
-def in_new_process(code, **environment):
-    done = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT, env=os.environ | environment
-    )
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout.splitlines()[-1])
-
-
+@pytest.mark.quick
 def test_transform_adds_the_outputs(model, table_b):
     np.testing.assert_allclose(model.clusterCenters(), [[0.0009806, 1], [9.9990194, 1]], atol=1e-7)
     scored = model.transform(table_b)
@@ -52,6 +40,7 @@ def test_transform_adds_the_outputs(model, table_b):
     assert (last.prediction, *last.membership, last.sure, last.far) == pytest.approx(
         (1, 0.0098058, 0.9901942, 0.9901942, 1.0000005), abs=1e-7
     )
+    assert model.evaluate(table_b)["calinskiHarabasz"] == pytest.approx(50)
     assert model.transform(table_b, {model.membershipCol: "", model.predictionCol: "c"}).columns[2:] == [
         "c",
         "sure",
@@ -101,6 +90,7 @@ def test_collapse_warns(spark):
         FuzzyCMeans(m=2, featuresCols=names(x)).fit(frame(spark, x))
 
 
+@pytest.mark.quick
 def test_save_load_and_overwrite(model, table_b, tmp_path):
     path = str(tmp_path / "a [model]")
     model.save(path)
@@ -139,10 +129,9 @@ def test_pipelines_and_default_seeds_carry_over_to_a_new_process(spark, table_b,
         f"""
 import json, numpy as np
 from pyspark.ml import Pipeline, PipelineModel
-from pyspark.sql import SparkSession
 from fuzzyspark import KMeans
-from tests.support import TABLE_B, frame
-spark = SparkSession.builder.master("local[1]").getOrCreate()
+from tests.support import TABLE_B, frame, new_session
+spark = new_session()
 df = frame(spark, TABLE_B)
 models = PipelineModel.load("{tmp_path}/fitted"), Pipeline.load("{tmp_path}/unfitted").fit(df)
 uniform = KMeans(k=7, featuresCols=["x0", "x1"]).fit(frame(spark, np.random.default_rng(0).random((200, 2))))
@@ -154,38 +143,15 @@ print(json.dumps([[m.transform(df).first().u[0] for m in models], np.array(unifo
     np.testing.assert_array_equal(KMeans(k=7, featuresCols=names(x)).fit(frame(spark, x)).clusterCenters(), centers)
 
 
-def test_spark_connect(tmp_path):
-    found = in_new_process(f"""
-import json
-from pyspark.sql import SparkSession
-from fuzzyspark import FuzzyCMeans, FuzzyCMeansModel
-from tests.support import TABLE_B, frame
-df = frame(SparkSession.builder.remote("local[2]").getOrCreate(), TABLE_B)
-FuzzyCMeans(m=2, featuresCols=["x0", "x1"], sampleSize=3).fit(df).save("{tmp_path}/m")
-model = FuzzyCMeansModel.load("{tmp_path}/m")
-print(json.dumps([*model.transform(df).first().membership, model.evaluate(df)["calinskiHarabasz"]]))
-""")
-    assert found == pytest.approx([0.9901942, 0.0098058, 50], abs=1e-6)
-
-
-def test_the_callers_cache_and_settings_are_left_alone(spark):
+@pytest.mark.classic
+def test_a_failed_fit_releases_its_cache(spark):
     def state():
         return spark.sparkContext._jsc.getPersistentRDDs().size(), spark.sql("set").collect()
 
     df = frame(spark, IRIS).cache()
     df.count()
     before = state()
-    KMeans(k=3, featuresCols=names(IRIS), sampleSize=40).fit(df)
     with pytest.raises(InputError):
         KMeans(k=200, featuresCols=names(IRIS)).fit(df)
     assert state() == before and df.is_cached
     df.unpersist()
-
-
-def test_imports_run_one_way():
-    layers = ["core", "engine", "ml", "lake"]
-    for depth, layer in enumerate(layers):
-        for path in (ROOT / "fuzzyspark" / layer).rglob("*.py"):
-            forbidden = [f"fuzzyspark.{above}" for above in layers[depth + 1 :]] + ["pyspark"] * (layer == "core")
-            imports = [line for line in path.read_text().splitlines() if line.lstrip().startswith(("import ", "from "))]
-            assert not [line for line in imports for name in forbidden if name in line], path

@@ -21,6 +21,7 @@ from fuzzyspark.core.validity.sums import SECOND_PASS, Anchors, Subject, first_p
 Aggregate = Callable[..., Any]  # as `Source.aggregate`
 
 _DEFAULT_COVARIANCE_FEATURES = 64
+_DEFAULT_OVERLAP_CLUSTERS = 32  # the overlaps take every pair of clusters for every row
 _MOST_CELLS = 2**25
 _MOST_LABELS = 5000
 
@@ -42,6 +43,7 @@ def chosen(names: Sequence[str] | str | None, k: int, p: int, hard: bool, covari
             for name, index in INDICES.items()
             if not (hard and index.fuzzy_only)
             and (covariances or "covariance" not in index.needs)
+            and (k <= _DEFAULT_OVERLAP_CLUSTERS or "overlap" not in index.needs)
             and (cwb or name != "cwb")
         ]
     names = [names] if isinstance(names, str) else list(names)

@@ -1,0 +1,103 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from pyspark.ml import PipelineModel
+from pyspark.sql import functions as F
+
+import fuzzyspark as fs
+from fuzzyspark.core.record import Record
+from fuzzyspark.ml import persistence
+from tests.saved.make import KINDS, outputs, table
+from tests.support import ROOT
+
+SAVED = ROOT / "tests/saved"
+FIXTURES = {
+    f"{file.parent.name}/{kind}": expected
+    for file in sorted(SAVED.glob("*/expected.json"))
+    for kind, expected in json.loads(file.read_text()).items()
+}
+
+
+def load(path):
+    return {"selector": fs.KSelectorModel, "pipeline": PipelineModel}.get(path.name, fs.ClusteringModel).load(str(path))
+
+
+def assert_same(found, expected, tolerance):
+    for row, wanted in zip(found, expected, strict=True):
+        assert row.keys() == wanted.keys()
+        for name in row:
+            np.testing.assert_allclose(row[name], wanted[name], atol=tolerance)
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[] if name.startswith("format-1") else pytest.mark.quick) for name in FIXTURES]
+)
+def test_saved_models_open_whole_whichever_release_and_spark_saved_them(spark, name):
+    model = load(SAVED / name)
+    assert_same(outputs(model, table(spark)), FIXTURES[name]["outputs"], 1e-12)
+    assert FIXTURES[name]["summary"] == (vars(model.summary) if hasattr(model, "summary") else None)
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("kind", ["fcm", "gmm", "dbscan"])
+def test_every_spark_fits_the_same_model(spark, kind):
+    estimator = KINDS[kind].copy().setSampleSize(12 if kind != "gmm" else None)
+    assert_same(outputs(estimator.fit(table(spark)), table(spark)), FIXTURES[f"format-1/{kind}"]["outputs"], 2e-3)
+
+
+def test_every_part_of_the_format_is_in_some_fixture():
+    text = "".join(file.read_text() for file in SAVED.rglob("commits/*.txt"))
+    bases = {"Labelling", "Geometry", "MeanGeometry", "Shaped", "Rule"}
+    models = [name for name in fs.__all__ if name.endswith("Model") and name != "ClusteringModel"]
+    ours = {name for name, kind in Record.kinds.items() if kind.__module__.startswith("fuzzyspark")}
+    assert not [name for name in [*ours - bases, *models] if f'{name}"' not in text]
+    assert f'"formatVersion": {persistence.FORMAT}' in text
+
+
+@pytest.mark.parametrize("step", ["arrays", "table", "commit"])
+def test_a_failed_overwrite_leaves_the_old_model_whole(spark, tmp_path, monkeypatch, step):
+    path = shutil.copytree(SAVED / "format-1/fcm", tmp_path / "fcm")
+    model = load(SAVED / "format-1/dbscan")
+    if step == "arrays":
+        monkeypatch.setattr(persistence, "_pieces", lambda arrays: 1 / 0)
+    elif step == "table":
+        model._frames = {"cores": model._frames["cores"].withColumn("box", F.raise_error("by zero").cast("int"))}
+    else:
+        monkeypatch.setattr(F, "lit", lambda text: F.expr("cast(raise_error('by zero') as string)"))
+    with pytest.raises(Exception, match="by zero"):
+        model.write().overwrite().save(str(path))
+    monkeypatch.undo()
+    assert_same(outputs(load(path), table(spark)), FIXTURES["format-1/fcm"]["outputs"], 1e-12)
+
+
+def cut(file, size):
+    file.write_bytes(file.read_bytes()[:size])
+
+
+DAMAGE = {
+    "a cut commit": lambda path: cut(next(path.glob("commits/*.txt")), 200),
+    "an emptied commit beside a whole one": lambda path: (path / "commits/part-later.txt").touch(),
+    "cut arrays": lambda path: cut(next(path.glob("generation-*[!s]/*.parquet")), 200),
+    "no core points": lambda path: next(path.glob("generation-*_cores/*.parquet")).unlink(),
+    "a wrong checksum": lambda path: [
+        file.with_name(f".{file.name}.crc").write_bytes(b"crc\0\0\0\2\0" + bytes(400))
+        for file in path.glob("commits/*")
+    ],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damage_gives_a_plain_error(spark, tmp_path, damage):
+    path = shutil.copytree(SAVED / "format-2-spark-4/dbscan", tmp_path / "dbscan")
+    DAMAGE[damage](path)
+    with pytest.raises(fs.InputError, match="is damaged"):
+        load(path)
+
+
+def test_a_newer_format_gives_a_plain_error(spark, tmp_path):
+    path = shutil.copytree(SAVED / "format-1/fcm", tmp_path / "fcm")
+    (path / "commits/part-later.txt").write_text('{"formatVersion": 99, "fuzzysparkVersion": "9.0"}\n')
+    with pytest.raises(fs.InputError, match=r"format 99, from fuzzyspark 9\.0.*Upgrade"):
+        load(path)
