@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 from importlib.metadata import distribution
@@ -145,6 +144,8 @@ def new_session(**more):
         "spark.sql.legacy.javaCharsets": "true",
     }
     builder = SparkSession.builder.config(map=settings | more)
+    if "SPARK_LOCAL_REMOTE" in os.environ:  # a child of the tests' process, whose server holds the port
+        return SparkSession.builder.remote("sc://localhost").getOrCreate()
     if "TEST_ON_CONNECT" in os.environ:
         return builder.config("spark.connect.grpc.binding.address", "127.0.0.1").remote("local[2]").getOrCreate()
     return builder.master("local[2]").getOrCreate()
@@ -152,10 +153,8 @@ def new_session(**more):
 
 def in_new_process(code, **environment):
     """What the code prints last, as JSON."""
-    # A local Connect session leaves its address behind for child processes, which are to start their own.
-    inherited = {name: value for name, value in os.environ.items() if not re.match("SPARK_(CONNECT|.*REMOTE)", name)}
     done = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT, env=inherited | environment
+        [sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT, env=os.environ | environment
     )
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout.splitlines()[-1])

@@ -39,6 +39,7 @@ def test_dbscan_equals_scikit_learn_saves_and_labels_new_rows(spark, tmp_path):
     assert fs.ValidityEvaluator().evaluate(model.transform(df)) == pytest.approx(expected)
 
 
+@pytest.mark.classic
 def test_repeated_and_invalid_rows_all_come_out_and_the_cache_is_released(spark):
     def cached():
         gc.collect()
