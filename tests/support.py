@@ -144,7 +144,7 @@ def new_session(**more):
         "spark.sql.legacy.javaCharsets": "true",
     }
     builder = SparkSession.builder.config(map=settings | more)
-    if "SPARK_LOCAL_REMOTE" in os.environ:  # a child of the tests' process, whose server holds the port
+    if os.environ.pop("SPARK_LOCAL_REMOTE", None):  # a child of the tests' process, whose server holds the port
         return SparkSession.builder.remote("sc://localhost").getOrCreate()
     if "TEST_ON_CONNECT" in os.environ:
         return builder.config("spark.connect.grpc.binding.address", "127.0.0.1").remote("local[2]").getOrCreate()

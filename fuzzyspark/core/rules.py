@@ -112,20 +112,23 @@ class Power(Rule):
         least = d.min(axis=0)
         with np.errstate(invalid="ignore"):
             ratio = least / d  # in [0, 1], so no power of it overflows however near 1 m is
-        on_center = np.flatnonzero(least == 0)
-        ratio[:, on_center] = 1.0
-        if self.m == 2:
-            u = ratio.copy()
-        else:
+        on_center = None if least.all() else np.flatnonzero(least == 0)
+        if on_center is not None:
+            ratio[:, on_center] = d[:, on_center] == 0
+        u = ratio
+        if self.m != 2:
             with np.errstate(divide="ignore"):
                 u = np.log(ratio)
             u *= 1 / (self.m - 1)
             np.exp(np.maximum(u, LEAST_LOG, out=u), out=u)
-        u[:, on_center] = d[:, on_center] == 0
+            if on_center is not None:
+                u[:, on_center] = ratio[:, on_center]
         top = 1 / u.sum(axis=0)
         u *= top
+        if self.m == 2:
+            return Assignment(u, u * u, least * top)
         # u^(m-1) is ratio * top^(m-1), which spares a second power for every row and center.
-        damping = top if self.m == 2 else top ** (self.m - 1)
+        damping = np.exp((self.m - 1) * np.log(top))
         ratio *= u
         ratio *= damping
         return Assignment(u, ratio, least * damping)

@@ -60,7 +60,7 @@ class Cluster:
     def run(self, *command, python=None):
         environment = self.environment | {"PYSPARK_PYTHON": str(python or self.python)}
         words = list(map(str, command))
-        return subprocess.run(words, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=1500)
+        return subprocess.run(words, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=600)
 
     def submit(self, *command, zipped=True, **settings):
         """By default with the package only as a zip, for the driver too."""

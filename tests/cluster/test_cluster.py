@@ -79,12 +79,11 @@ def test_a_killed_executor_and_failing_tasks_change_nothing(cluster, tmp_path):
 
 @pytest.mark.slow
 def test_data_several_times_the_executors_memory_spills(cluster):
-    centers, cached = found(
-        cluster.submit(ROOT / "tests/cluster/driver.py", "spill", **{"spark.executor.memory": "480m"})
-    )
+    centers, cached = found(cluster.submit(ROOT / "tests/cluster/driver.py", "spill"))
     print(cached)
     np.testing.assert_allclose(np.sort(centers, axis=0), np.repeat([[0], [10], [20]], 16, axis=1), atol=0.01)
-    assert max(disk for _, disk in cached) > 3 * 2 * 480 * 2**20
+    ((memory, disk),) = cached
+    assert memory + disk > 3 * 2 * 600 * 2**20 and disk > 5 * memory  # two executors of 600 MB
 
 
 @pytest.mark.slow

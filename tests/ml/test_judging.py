@@ -51,7 +51,7 @@ def test_evaluate_and_the_evaluator_agree_with_the_table(sweep, iris):
     assert not evaluator.isLargerBetter()
     assert evaluator.evaluate(model.transform(iris)) == pytest.approx(0.1369082)
     with pytest.raises(fs.InputError, match=r"model\.evaluate"):
-        evaluator.setFeaturesCols(X).evaluate(model.transform(iris).withMetadata("prediction", {}))
+        evaluator.setFeaturesCols(X).evaluate(model.transform(iris).withMetadata("prediction", {"model": "dropped"}))
     with pytest.raises(fs.InputError, match="no index"):
         model.evaluate(iris, ["silhouette"])
     with pytest.raises(fs.InputError, match="empty"):

@@ -31,6 +31,8 @@ KINDS = {
     "hierarchical": fs.HierarchicalClustering(k=3, **XY),
     "dbscan": fs.DBSCAN(eps=1.5, minSamples=3, numBoxes=2, **XY),
     "ensemble": fs.ClusterEnsemble(k=3, numMembers=4, **XY),
+    "mixed-ensemble": fs.ClusterEnsemble(k=3, numMembers=4, base=["gmm", "hierarchical"], consensus="mcla", **XY),
+    "given-ensemble": fs.ClusterEnsemble(k=3, memberCols=["kind", "known"]),
     "selector": fs.KSelector(estimator=fs.KMeans(**XY), kValues=[2, 3, 4]),
     "pipeline": Pipeline(stages=[fs.FuzzyCMeans(k=3, m=1.5, **XY)]),
 }

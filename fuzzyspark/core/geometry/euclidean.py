@@ -35,8 +35,8 @@ def squared_distances(centers: Array, x: Array, lengths: Array | None = None) ->
 def _mended(d: Array, centers: Array, x: Array, lengths: Array) -> Array:
     """`d`, from the expanded square, with the entries that it cancels taken again directly."""
     doubt = lengths * _CANCELLED
-    close = np.flatnonzero(d.min(axis=0) <= doubt)
-    if len(close):
+    if (close := d.min(axis=0) <= doubt).any():
+        close = np.flatnonzero(close)
         clusters, rows = np.nonzero(d[:, close] <= doubt[close])
         for start in range(0, len(rows), 4096):
             i, n = clusters[start : start + 4096], close[rows[start : start + 4096]]

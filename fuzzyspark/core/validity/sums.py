@@ -129,7 +129,7 @@ def _over_tiles(
 ) -> list[Sums]:
     size = min(subject.space.tile for subject in subjects)
     if "covariance" in needs:
-        size = min(size, max(8, 2**19 // rows.x.shape[1] ** 2))
+        size = min(size, max(8, 2**20 // rows.x.shape[1] ** 2))
     return reduce(add, (function(part, Tile(subjects[0].space.mapped(part.x))) for part in rows.tiles(size)))
 
 
@@ -180,8 +180,10 @@ def _second(
         within = np.divide(anchors.scatters, n, out=np.full(len(n), 1e300), where=n > 0)
         d += within[:, None]
         b = _least_other(d, own)
-        a = (own_d + np.where(n > 0, within, 0) @ own) * (np.divide(n, n - 1, out=np.zeros(len(n)), where=n > 1) @ own)
-        sums["squared"] = _silhouette(np.where((n <= 1).astype(float) @ own > 0, b, a), b, view, subject.hard)
+        unbiased = np.divide(n, n - 1, out=np.zeros(len(n)), where=n > 1)
+        spread, factor = np.array([np.where(n > 0, within, 0), unbiased]) @ own
+        a = (own_d + spread) * factor
+        sums["squared"] = _silhouette(a if factor.all() else np.where(factor > 0, a, b), b, view, subject.hard)
     return sums
 
 
@@ -193,9 +195,11 @@ def _least_other(d: Array, own: Array) -> Array:
 
 def _silhouette(a: Array, b: Array, view: View, hard: bool) -> Array:
     """The sums of s and of 1 over labelled rows, each weighted by the gap between its two largest memberships."""
-    weight = view.w * view.own.sum(axis=0)
-    if not hard:
-        first = view.u * view.own
-        weight = weight * np.maximum(first.sum(axis=0) - (view.u - first).max(axis=0), 0.0)
+    if hard:
+        weight = view.w * view.own.sum(axis=0)
+    else:  # for noise, which owns no cluster, the gap comes out negative
+        gap = np.einsum("ij,ij->j", view.u, view.own) - (view.u - view.own).max(axis=0)
+        weight = view.w * np.maximum(gap, 0.0)
     top = np.maximum(a, b)
-    return np.array([weight @ ((b - a) / np.where(top > 0, top, 1.0)), weight.sum()])
+    top[top == 0] = 1.0
+    return np.array([weight @ ((b - a) / top), weight.sum()])
