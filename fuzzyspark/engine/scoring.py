@@ -56,8 +56,17 @@ def transform(
     label = source if isinstance(source, str) else ""
     score = _BatchScorer(scorer, label, list(inputs), list(outputs), handle_invalid)
     struct = ", ".join(f"{output} {_TYPES.get(output, 'double')}" for output in outputs)
-    scored = df.withColumn(_SCORES, _udf(score, struct)(*inputs.values()))
+    scored = _as_rows(df, source).withColumn(_SCORES, _udf(score, struct)(*inputs.values()))
     return with_outputs(scored, F.col(_SCORES), outputs, metadata).drop(_SCORES)
+
+
+def _as_rows(df: DataFrame, source: columns.Source) -> DataFrame:
+    """The same table, behind a filter that every row passes and that Spark cannot remove.
+
+    Straight above a file scan, Spark 4.3 turns a UDF's rows back into columns, which is slow and fails on vectors.
+    """
+    first = columns.col(source if isinstance(source, str) else source[0])
+    return df.where(F.hash(first.isNull()).bitwiseOR(1) != 0)
 
 
 def with_outputs(df: DataFrame, scores: Column, outputs: Mapping[str, str], metadata: dict[str, Any]) -> DataFrame:

@@ -43,9 +43,8 @@ def run(options: Namespace) -> None:
             model, sweep = _fit(job, estimators, selector, previous, data)
             job.show(findings := _describe(job, model, sweep, previous, data))
         with job.progress.stage("write", "Writing the assignments"):
-            saved = job.meanwhile(model.write().session(job.spark).save, str(job.staging / "model"))
             scored = assignments.write(model)
-            saved.result()
+            results.NewModelWriter(model).session(job.spark).save(str(job.staging / "model"))
         with job.progress.stage("judge", "Judging the clusters"):
             indices = _indices_at_best(sweep) if sweep else model._judged_on(data, scored, job.gates.indices)
             findings.figures = results.summary_figures(model) | indices | findings.figures

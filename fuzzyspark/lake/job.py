@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from pyspark.sql import SparkSession
 
@@ -28,8 +29,6 @@ from fuzzyspark.lake.session import spark_session
 from fuzzyspark.lake.sources import input_paths, read_table
 from fuzzyspark.lake.table import Table
 from fuzzyspark.lake.workers import prepare_workers
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -70,15 +69,14 @@ class Job:
         self.gates.rows(rows)
         self.gates.close()
 
-    def meanwhile(self, chore: Callable[..., T], *arguments: Any) -> Future[T]:
-        """Start a chore that keeps the driver busy, while Spark's workers go on. It ends before the job does."""
-        return self.cleanup.enter_context(ThreadPoolExecutor(1)).submit(chore, *arguments)
-
     def show(self, findings: report.Findings) -> None:
-        """Start drawing the report. The `figures` may still be added to."""
+        """Start drawing the report, while Spark's workers go on. The `figures` may still be added to."""
         self.findings = findings
         if not report.missing_packages():
-            self._drawing = self.meanwhile(report.drawn, findings)
+            # Else each of the many short calls to the JVM would wait 5 ms for the drawing to let go of Python.
+            self.cleanup.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(1e-4)
+            self._drawing = self.cleanup.enter_context(ThreadPoolExecutor(1)).submit(report.drawn, findings)
 
     def warn(self, *warnings: str) -> None:
         self.facts["warnings"] += map(in_job_terms, warnings)

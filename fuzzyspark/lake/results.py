@@ -1,8 +1,9 @@
-"""The small tables of a run."""
+"""The small parts of a run: its tables and its model."""
 
 from __future__ import annotations
 
 import io
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 
 from fuzzyspark.lake.files import Path
 from fuzzyspark.ml.model import ClusteringModel
+from fuzzyspark.ml.persistence import Writer
 
 Metrics = dict[int, dict[str, float]]  # figures by k and name
 
@@ -40,6 +42,20 @@ def metrics_table(metrics: Metrics) -> pd.DataFrame:
 def write_tables(tables: dict[str, pd.DataFrame], run: Path) -> None:
     """Each as a Parquet folder, written by the driver: a Spark job would take far longer."""
     for name, table in tables.items():
-        data = io.BytesIO()
-        pq.write_table(pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata(), data)
-        (run / name / "part-00000.parquet").write(data.getvalue())
+        _write_parquet(pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata(), run / name)
+
+
+def _write_parquet(table: pa.Table, folder: Path) -> None:
+    data = io.BytesIO()
+    pq.write_table(table, data)
+    (folder / "part-00000.parquet").write(data.getvalue())
+
+
+class NewModelWriter(Writer):
+    """Has the driver write a model's small files too. Only for a folder that nobody reads until it is whole."""
+
+    def put_arrays(self, batches: Callable[[], Iterator[pa.RecordBatch]], folder: str) -> None:
+        _write_parquet(pa.Table.from_batches(batches()), Path(self.sparkSession, folder))
+
+    def put_line(self, line: str, folder: str, mode: str) -> None:
+        Path(self.sparkSession, f"{folder}/part-00000.txt").write(line.encode() + b"\n")

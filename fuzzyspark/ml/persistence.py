@@ -14,7 +14,8 @@ import json
 import re
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ class Saveable(Configurable, MLWritable, MLReadable):
     _frames: Mapping[str, DataFrame] = {}  # tables too large for the driver, by name
 
     def write(self) -> MLWriter:
-        return _Writer(self)
+        return Writer(self)
 
     @classmethod
     def read(cls) -> MLReader:
@@ -149,7 +150,9 @@ def _damaged(path: str, cause: str) -> InputError:
     return InputError(f"The model at '{path}' is damaged: {cause}. Restore it from a copy, or fit it again.")
 
 
-class _Writer(MLWriter):
+class Writer(MLWriter):
+    """Lays a model out. `put_arrays` and `put_line` write its small files through Spark, which reaches any storage."""
+
     def __init__(self, instance: Saveable) -> None:
         super().__init__()
         self.instance = instance
@@ -169,21 +172,26 @@ class _Writer(MLWriter):
         record = describe(self.instance, arrays)
         record |= {"timestamp": int(time.time() * 1000), "sparkVersion": spark.version}
         generation = f"generation-{uuid.uuid4().hex}"
-        one_row = spark.range(1, numPartitions=1)
         if arrays:
-            mapped(one_row, lambda _: _pieces(arrays), _ARRAYS).write.parquet(f"{path}/{generation}")
+            self.put_arrays(partial(_pieces, arrays), f"{path}/{generation}")
         for name, frame in self.instance._frames.items():
             frame.write.parquet(f"{path}/{generation}_{name}")
         record["tables"] = list(self.instance._frames)
         record["tableRows"] = {name: frame.count() for name, frame in self.instance._frames.items()}
         commit = {"sequence": earlier[-1]["sequence"] + 1 if earlier else 1, "generation": generation}
         commit |= record | {"sizes": [array.size for array in arrays]}
-        one_row.select(F.lit(json.dumps(commit))).write.mode("append").text(f"{path}/commits")
+        self.put_line(json.dumps(commit), f"{path}/commits", "append")
         if not earlier or earlier[-1]["class"] != record["class"] or not any("/metadata/" in f for f in existing):
             # Pipelines read only the class from here, and would find nothing while it was being replaced.
             header = {key: record[key] for key in ("class", "uid", "timestamp", "sparkVersion", "formatVersion")}
             header |= {"paramMap": {}, "defaultParamMap": {}}
-            one_row.select(F.lit(json.dumps(header))).write.mode("overwrite").text(f"{path}/metadata")
+            self.put_line(json.dumps(header), f"{path}/metadata", "overwrite")
+
+    def put_arrays(self, batches: Callable[[], Iterator[pa.RecordBatch]], folder: str) -> None:
+        mapped(self.sparkSession.range(1, numPartitions=1), lambda _: batches(), _ARRAYS).write.parquet(folder)
+
+    def put_line(self, line: str, folder: str, mode: str) -> None:
+        self.sparkSession.range(1, numPartitions=1).select(F.lit(line)).write.mode(mode).text(folder)
 
 
 def _pieces(arrays: list[Array]) -> Iterator[pa.RecordBatch]:

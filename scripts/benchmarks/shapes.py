@@ -6,6 +6,7 @@ import contextlib
 import io
 import shutil
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -49,8 +50,8 @@ def _tabulate(
     bench: Bench, title: str, contenders: Callable[[Table], Contenders], note: Callable[[Table, Any], str] | None = None
 ) -> None:
     """A row for each shape: each contender's seconds, and the speed of ours against the first."""
-    for warm_up in (bench.table(Shape(rows=300_000)), bench.table(Shape(rows=300_000, form="vector"))):
-        names = list(bench.timed(contenders(warm_up)))
+    for form in ("columns", "vector"):  # to warm the JVM
+        names = list(replace(bench, repeats=1).timed(contenders(bench.table(Shape(rows=300_000, form=form)))))
     print(f"\n{title}\n\n| Shape | {' | '.join(names)} |\n| --- |{' ---: |' * len(names)}")
     for shape, data in _tables(bench):
         found = bench.timed(contenders(data), once=("scikit-fuzzy",))
@@ -95,7 +96,9 @@ def _fitted(data: Table) -> tuple[Any, Any, Any]:
     """MLlib's model and our two. The first rows serve, since applying a model costs the same whatever made it."""
     few, k = data.vectors.limit(10_000).cache(), data.shape.k
     models = [estimator(k=k, **data.features).fit(few) for estimator in (KMeans, FuzzyCMeans)]
-    return mllib.KMeans(k=k, maxIter=2).fit(few), *models
+    theirs = mllib.KMeans(k=k, maxIter=2).fit(few)
+    few.unpersist()
+    return theirs, *models
 
 
 def transform(bench: Bench) -> None:

@@ -155,3 +155,15 @@ def test_sums_beyond_the_limit_are_refused_before_any_pass(spark):
         KSelector(estimator=GaussianMixture(), kValues=range(2, 9)).fit(wide)
     with pytest.raises(InputError, match="at most 2,000"):
         KMeans(k=2001)
+
+
+@pytest.mark.quick
+def test_vectors_straight_from_parquet_are_carried_through_and_filters_reach_the_scan(spark, tmp_path, capsys):
+    table(spark, "vector", TABLE_B).withColumn("month", F.lit(1)).coalesce(1).write.parquet(str(tmp_path / "t"))
+    df = spark.read.parquet(str(tmp_path / "t"))
+    scored = KMeans().fit(df).transform(df)
+    assert [(*row.features.toArray(), row.prediction) for row in scored.collect()] == [
+        (*row, i // 2) for i, row in enumerate(TABLE_B)
+    ]
+    scored.where("month = 2").explain("formatted")
+    assert "EqualTo(month,2)" in capsys.readouterr().out

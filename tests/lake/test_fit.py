@@ -60,6 +60,7 @@ def test_refusals_name_their_cause_and_write_nothing(job, iris, tmp_path, argume
     assert [p.name for p in tmp_path.iterdir()] == ["my data"]
 
 
+@pytest.mark.slow
 def test_spark_submit_runs_the_same_program_quietly(spark, iris, tmp_path):
     submit = shutil.which("spark-submit") or pytest.skip("spark-submit is not on PATH")
     command = [submit, "--properties-file", ROOT / "conf/local.conf", ROOT / "jobs/fit.py", "--algorithm", "kmeans"]

@@ -102,6 +102,7 @@ def test_a_sweep_keeps_the_ids_when_k_grows(refit):
     assert ids_of(refit("2", x, "--k", "2..6")[1], labels) == [0, 1, 2, 3]
 
 
+@pytest.mark.slow
 def test_twelve_months_of_flights_keep_their_ids(done, tmp_path):
     features = ["dep_delay", "arr_delay", "air_time", "distance"]
     flights()[["month", *features]].to_parquet(tmp_path / "flights", partition_cols=["month"])

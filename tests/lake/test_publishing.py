@@ -1,3 +1,4 @@
+import glob
 import json
 import os
 import shutil
@@ -23,14 +24,14 @@ def short_lease(monkeypatch):
     monkeypatch.setattr(claim, "LEASE", 1.0)
 
 
-def publish(spark, out, text, overwrite=True, skip=False, pause=0):
+def publish(spark, out, text, overwrite=True, skip=False, pause=lambda: None):
     """A stand-in for a run, whose every file says `text`."""
     with Publisher(Path(spark, str(out)), "fit", overwrite, skip) as publisher:
         for name in ("assignments/part-0", "assignments/part-1", "model/commits/part-0"):
             (publisher.staging / name).write(text.encode())
         record = {"job": "fit", "versions": {"fuzzyspark": text}}
         (publisher.staging / "run.json").write(json.dumps(record).encode())
-        time.sleep(pause)
+        pause()
         publisher.publish()
 
 
@@ -135,12 +136,18 @@ def test_a_run_cut_short_at_any_step_loses_no_run(spark, tmp_path, monkeypatch, 
     assert set(ends) == {("old", "old"), (None, "old"), ("new", "new")}
 
 
-def test_of_runs_that_start_together_one_publishes(spark, tmp_path):
+def test_of_runs_that_start_together_one_publishes(spark, tmp_path, monkeypatch):
+    monkeypatch.undo()
     outcomes = {}
+
+    def until_the_others_gave_way():
+        deadline = time.time() + 60
+        while len(outcomes) < 3 and time.time() < deadline:
+            time.sleep(0.05)
 
     def run(name):
         try:
-            outcomes[name] = publish(spark, tmp_path / "out", name, pause=1.5)
+            outcomes[name] = publish(spark, tmp_path / "out", name, pause=until_the_others_gave_way)
         except claim.Busy as refusal:
             outcomes[name] = refusal
 
@@ -200,7 +207,7 @@ def test_a_file_system_that_is_not_the_drivers_disk(spark, job, tmp_path):
 
 
 def test_real_processes_killed_and_racing(job, tmp_path, monkeypatch):
-    monkeypatch.setattr(claim, "LEASE", 5.0)  # above the beat of the other processes
+    monkeypatch.undo()
     x = np.arange(4000.0)
     for part in range(40):
         saved(tmp_path / f"in/{part}.parquet", x[part::40])
@@ -212,16 +219,20 @@ def test_real_processes_killed_and_racing(job, tmp_path, monkeypatch):
         return subprocess.Popen([*command, *more], cwd=ROOT, start_new_session=True, stderr=subprocess.PIPE, text=True)
 
     victim = start("--k", "3", "--conf", "spark.sql.files.openCostInBytes=128m")
-    while not list(tmp_path.glob("runs/.*/run/assignments/_temporary/0/task_*/*.parquet")):
-        assert victim.poll() is None, victim.stderr.read()
-        time.sleep(0.02)
+
+    def wait_for(pattern):
+        while not glob.glob(f"{tmp_path}/runs/.*/{pattern}"):
+            assert victim.poll() is None, victim.stderr.read()
+            time.sleep(0.02)
+
+    wait_for("beat")
     status, printed = job(*options)
     assert status == 2 and "Another run is writing" in printed
+    wait_for("run/assignments/_temporary/0/task_*/*.parquet")
     os.killpg(victim.pid, signal.SIGKILL)
     victim.communicate()
     assert not list(tmp_path.glob("runs/*/assignments")) and not out.exists()
 
-    monkeypatch.undo()
     stale = time.time() - 60  # as if the lease had run out, which spares the wait
     for file in tmp_path.glob("runs/.*/[cb]*"):
         os.utime(file, (stale, stale))
