@@ -14,9 +14,8 @@ def interfaces(bench: Bench) -> None:
     data = bench.blobs("separated")
     for _ in range(2):
         run_job(bench, bench.blobs("separated", 300_000), "--k", "10")
-    print(
-        f"\nSeconds, {bench.rows:,} x 16\n\n| | fit | transform | evaluate | job | result |\n| --- |{' ---: |' * 4} --- |"
-    )
+    print(f"\nSeconds, {bench.rows:,} x 16\n")
+    print(f"| | fit | transform | evaluate | job | result |\n| --- |{' ---: |' * 4} --- |")
     for name, estimator in ALGORITHMS.items():
         if name != "dbscan":
             k = {"k": 10} if "k" in estimator.settings() else {}
