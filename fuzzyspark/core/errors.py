@@ -1,4 +1,6 @@
-"""What we raise and warn."""
+"""Our errors and warnings, and the wording that their messages share."""
+
+from collections.abc import Sequence
 
 
 class InputError(ValueError):
@@ -11,3 +13,12 @@ class ClusteringWarning(UserWarning):
 
 class InvalidModel(ArithmeticError):
     """Corrected or extrapolated sums describe no model, such as a cluster of negative weight."""
+
+
+def listed(items: Sequence[object], most: int = 20) -> str:
+    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def cause_of(error: Exception) -> str:
+    """The first line of a failure of Spark's, without the stack that follows it."""
+    return str(getattr(error, "java_exception", error)).strip().partition("\n")[0][:300]

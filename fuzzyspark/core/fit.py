@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fuzzyspark.core import noise, passes
-from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.errors import InputError, listed
 from fuzzyspark.core.fuzzifier import alike, choose_m, collapse_bound, merges
 from fuzzyspark.core.geometry.euclidean import Euclidean
 from fuzzyspark.core.loop import Outcome, converge, reseat, settle
@@ -214,10 +214,6 @@ def by_size(sizes: Array, centers: Array) -> Array:
     spans = np.ptp(centers, axis=0).max(initial=0.0) or 1.0
     places = np.round((centers - centers.min(axis=0)) / spans, 6)
     return np.lexsort([*places.T[::-1], -np.round(sizes / (sizes.sum() or 1.0), 13)])
-
-
-def listed(items: Sequence[Any]) -> str:
-    return ", ".join(map(str, items[:6])) + (f" and {len(items) - 6} more" if len(items) > 6 else "")
 
 
 def fit_all(recipes: Sequence[CMeans], source: Source, one_m: bool = False) -> list[Fit]:

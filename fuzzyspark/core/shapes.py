@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from fuzzyspark.core.fit import CMeans, Plan, listed
+from fuzzyspark.core.errors import listed
+from fuzzyspark.core.fit import CMeans, Plan
 from fuzzyspark.core.fuzzifier import collapse_bound, merges
 from fuzzyspark.core.geometry.base import mean_of
 from fuzzyspark.core.geometry.euclidean import Euclidean

@@ -15,7 +15,7 @@ from fuzzyspark.engine.paths import literal
 from fuzzyspark.engine.scoring import check_outputs
 from fuzzyspark.lake.binding import columns_read
 from fuzzyspark.lake.job import Job
-from fuzzyspark.lake.selection import matching, select
+from fuzzyspark.lake.reading.selection import matching, select
 from fuzzyspark.ml.model import ClusteringModel
 from fuzzyspark.ml.params import TableParams
 

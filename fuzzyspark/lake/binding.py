@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from pyspark.sql import DataFrame
 
-from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.errors import InputError, listed
 from fuzzyspark.engine.columns import find, is_list
-from fuzzyspark.lake.algorithms import flag
-from fuzzyspark.lake.selection import listed, named, select, select_one
-from fuzzyspark.lake.table import Table
+from fuzzyspark.lake.commandline.algorithms import flag
+from fuzzyspark.lake.reading.selection import named, select, select_one
+from fuzzyspark.lake.reading.table import Table
 from fuzzyspark.ml.estimator import ClusteringEstimator
 from fuzzyspark.ml.model import ClusteringModel
 from fuzzyspark.ml.params import TableParams

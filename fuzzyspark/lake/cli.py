@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.lake import evaluate, fit, score
-from fuzzyspark.lake.algorithms import in_job_terms
+from fuzzyspark.lake.commandline.algorithms import in_job_terms
+from fuzzyspark.lake.commandline.options import parse
 from fuzzyspark.lake.gates import GateFailed
-from fuzzyspark.lake.options import parse
-from fuzzyspark.lake.publish import AlreadyDone
+from fuzzyspark.lake.publishing.publish import AlreadyDone
 
 _JOBS = {"fit": fit.run, "score": score.run, "evaluate": evaluate.run}
 

@@ -6,18 +6,17 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from fuzzyspark.core.drift import Baseline
-from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.errors import InputError, listed
 from fuzzyspark.core.profiles import imbalance
 from fuzzyspark.core.validity.evaluate import Indices
 from fuzzyspark.engine.dataset import Dataset
 from fuzzyspark.lake import results, terminal
-from fuzzyspark.lake.algorithms import algorithm_of, flag, in_job_terms, make_estimator
 from fuzzyspark.lake.assignments import Assignments, agreement_figures
 from fuzzyspark.lake.binding import bind_estimator, columns_read
+from fuzzyspark.lake.commandline.algorithms import algorithm_of, flag, in_job_terms, make_estimator
 from fuzzyspark.lake.job import Job, running
 from fuzzyspark.lake.previous import Previous, clearly_better
 from fuzzyspark.lake.report import Findings
-from fuzzyspark.lake.selection import listed
 from fuzzyspark.ml.estimator import ClusteringEstimator, ingest_for
 from fuzzyspark.ml.model import ClusteringModel
 from fuzzyspark.ml.selector import KSelector, KSelectorModel

@@ -18,16 +18,16 @@ from fuzzyspark.engine.dataset import Dataset
 from fuzzyspark.engine.packing import Report
 from fuzzyspark.engine.reading import NoRows
 from fuzzyspark.lake import record, report
-from fuzzyspark.lake.algorithms import in_job_terms
-from fuzzyspark.lake.files import Path
+from fuzzyspark.lake.commandline.algorithms import in_job_terms
 from fuzzyspark.lake.gates import GateFailed, Gates
 from fuzzyspark.lake.progress import Progress
-from fuzzyspark.lake.publish import AlreadyDone, Publisher, check_apart, is_done, is_tidy
-from fuzzyspark.lake.runs import model_path
-from fuzzyspark.lake.selection import select_one
+from fuzzyspark.lake.publishing.files import Path
+from fuzzyspark.lake.publishing.publish import AlreadyDone, Publisher, check_apart, is_done, is_tidy
+from fuzzyspark.lake.publishing.runs import model_path
+from fuzzyspark.lake.reading.selection import select_one
+from fuzzyspark.lake.reading.sources import input_paths, read_table
+from fuzzyspark.lake.reading.table import Table
 from fuzzyspark.lake.session import spark_session
-from fuzzyspark.lake.sources import input_paths, read_table
-from fuzzyspark.lake.table import Table
 from fuzzyspark.lake.workers import prepare_workers
 
 

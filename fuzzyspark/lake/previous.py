@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame
 
 from fuzzyspark.core.drift import Drift, between_fits
 from fuzzyspark.core.encoding import Encoding
-from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.errors import InputError, listed
 from fuzzyspark.core.labelled import Labelled
 from fuzzyspark.core.matching import match
 from fuzzyspark.core.model import Clusters
@@ -21,11 +21,11 @@ from fuzzyspark.core.record import Array
 from fuzzyspark.core.starts import ESTIMATING
 from fuzzyspark.engine.columns import feature_names
 from fuzzyspark.engine.dataset import Dataset
-from fuzzyspark.lake.algorithms import ALGORITHMS, algorithm_of
-from fuzzyspark.lake.files import Path
+from fuzzyspark.lake.commandline.algorithms import ALGORITHMS, algorithm_of
 from fuzzyspark.lake.job import Job
-from fuzzyspark.lake.runs import find_model
-from fuzzyspark.lake.selection import listed, plain
+from fuzzyspark.lake.publishing.files import Path
+from fuzzyspark.lake.publishing.runs import find_model
+from fuzzyspark.lake.reading.selection import plain
 from fuzzyspark.ml.estimator import ClusteringEstimator
 from fuzzyspark.ml.model import ClusteringModel
 

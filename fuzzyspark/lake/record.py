@@ -16,7 +16,7 @@ from pyspark.sql import SparkSession
 
 import fuzzyspark
 from fuzzyspark.engine.packing import Report
-from fuzzyspark.lake.algorithms import flag
+from fuzzyspark.lake.commandline.algorithms import flag
 
 _NOT_RECORDED = ("params", "job", "conf", "master", "verbose")  # Spark's settings may hold secrets
 

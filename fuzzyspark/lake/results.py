@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fuzzyspark.lake.files import Path
+from fuzzyspark.lake.publishing.files import Path
 from fuzzyspark.ml.model import ClusteringModel
 from fuzzyspark.ml.persistence import Writer
 

@@ -7,9 +7,9 @@ from argparse import Namespace
 from fuzzyspark.core.drift import since_training
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.lake import results, terminal
-from fuzzyspark.lake.algorithms import algorithm_of, check_params
 from fuzzyspark.lake.assignments import Assignments, agreement_figures, cluster_sizes
 from fuzzyspark.lake.binding import bind_model, columns_read
+from fuzzyspark.lake.commandline.algorithms import algorithm_of, check_params
 from fuzzyspark.lake.job import Job, running
 from fuzzyspark.lake.report import Findings
 from fuzzyspark.ml.model import ClusteringModel

@@ -26,7 +26,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 import fuzzyspark
-from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.errors import InputError, cause_of
 from fuzzyspark.core.record import Array, from_tree, to_tree
 from fuzzyspark.engine.paths import literal, quietly
 from fuzzyspark.engine.workers import mapped
@@ -139,11 +139,7 @@ def _commits(spark: SparkSession, path: str) -> list[dict[str, Any]]:
     except InputError:
         raise
     except Exception as error:  # Spark's own failures have no common type across versions
-        raise _damaged(path, f"a file in commits/ cannot be read ({_first_line(error)})") from None
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:300]
+        raise _damaged(path, f"a file in commits/ cannot be read ({cause_of(error)})") from None
 
 
 def _damaged(path: str, cause: str) -> InputError:
@@ -220,7 +216,7 @@ class _Reader(MLReader):
             if any(instance._frames[name].count() != rows for name, rows in record.get("tableRows", {}).items()):
                 raise ValueError("some of its tables' files are missing")
         except Exception as error:  # Spark's own failures have no common type across versions
-            raise _damaged(path, _first_line(error)) from None
+            raise _damaged(path, cause_of(error)) from None
         if not isinstance(instance, self.cls):
             found = type(instance).__name__
             raise InputError(f"'{path}' holds a {found}, not a {self.cls.__name__}. Use {found}.load.")

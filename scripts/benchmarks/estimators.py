@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmarks.harness import Bench, drain
 from benchmarks.shapes import run_job
-from fuzzyspark.lake.algorithms import ALGORITHMS
+from fuzzyspark.lake.commandline.algorithms import ALGORITHMS
 
 
 def interfaces(bench: Bench) -> None:

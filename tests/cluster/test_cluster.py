@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fuzzyspark.lake.algorithms import ALGORITHMS
+from fuzzyspark.lake.commandline.algorithms import ALGORITHMS
 from tests.cluster.conftest import python_in
 from tests.support import ROOT, blobs, saved
 

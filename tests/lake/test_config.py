@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from fuzzyspark import InputError
-from fuzzyspark.lake.options import parse
+from fuzzyspark.lake.commandline.options import parse
 from tests.support import ROOT, blobs
 
 

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 import pytest
 
 from fuzzyspark.core.errors import InputError
-from fuzzyspark.lake.options import parse
-from fuzzyspark.lake.selection import select
-from fuzzyspark.lake.sources import read_table
+from fuzzyspark.lake.commandline.options import parse
+from fuzzyspark.lake.reading.selection import select
+from fuzzyspark.lake.reading.sources import read_table
 
 CLEAN = "zip,net spend,n\n00123,1.5,2\nNA,1234.25,\nZürich,-3,4\n"
 ROWS = [("00123", 1.5, 2.0), ("NA", 1234.25, None), ("Zürich", -3.0, 4.0)]

@@ -13,9 +13,9 @@ import pandas as pd
 import pytest
 
 from fuzzyspark import ClusteringModel, InputError
-from fuzzyspark.lake import claim
-from fuzzyspark.lake.files import Path
-from fuzzyspark.lake.publish import AlreadyDone, Publisher
+from fuzzyspark.lake.publishing import claim
+from fuzzyspark.lake.publishing.files import Path
+from fuzzyspark.lake.publishing.publish import AlreadyDone, Publisher
 from tests.support import QUICK_JVM, ROOT, TABLE_B, contents, saved
 
 

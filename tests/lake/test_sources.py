@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from fuzzyspark import InputError
-from fuzzyspark.lake.options import parse
-from fuzzyspark.lake.sources import read_table
+from fuzzyspark.lake.commandline.options import parse
+from fuzzyspark.lake.reading.sources import read_table
 from tests.support import accuracy, labelled_path
 
 

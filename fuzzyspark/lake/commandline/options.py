@@ -10,12 +10,12 @@ from typing import Any, NoReturn
 import fuzzyspark
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.validity.indices import INDICES
-from fuzzyspark.lake import arguments
-from fuzzyspark.lake.algorithms import ALGORITHMS, JOB_DEFAULTS, SETTINGS, flag, in_job_terms
-from fuzzyspark.lake.arguments import amount, count, filled, names, share
-from fuzzyspark.lake.config import read_config
+from fuzzyspark.lake.commandline import arguments
+from fuzzyspark.lake.commandline.algorithms import ALGORITHMS, JOB_DEFAULTS, SETTINGS, flag, in_job_terms
+from fuzzyspark.lake.commandline.arguments import amount, count, filled, names, share
+from fuzzyspark.lake.commandline.config import read_config
 from fuzzyspark.lake.gates import Bound
-from fuzzyspark.lake.table import FORMATS
+from fuzzyspark.lake.reading.table import FORMATS
 
 _JOBS = {
     "fit": "cluster a table, and publish the result",

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fuzzyspark.core.errors import InputError
-from fuzzyspark.lake.algorithms import flag
+from fuzzyspark.lake.commandline.algorithms import flag
 
 if sys.version_info >= (3, 11):
     import tomllib

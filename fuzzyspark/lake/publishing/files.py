@@ -8,12 +8,7 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-from fuzzyspark.core.errors import InputError
-
-
-def cause_of(error: Exception) -> str:
-    """The first line of a failure in the JVM."""
-    return str(getattr(error, "java_exception", error)).strip().partition("\n")[0]
+from fuzzyspark.core.errors import InputError, cause_of
 
 
 class Path:

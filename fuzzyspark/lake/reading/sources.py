@@ -11,11 +11,11 @@ from urllib.parse import unquote
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.errors import InputError, cause_of
 from fuzzyspark.engine.paths import literal
-from fuzzyspark.lake.csv_reader import not_utf8, read_csv
-from fuzzyspark.lake.files import Path, cause_of
-from fuzzyspark.lake.table import FORMATS, Table
+from fuzzyspark.lake.publishing.files import Path
+from fuzzyspark.lake.reading.csv_reader import not_utf8, read_csv
+from fuzzyspark.lake.reading.table import FORMATS, Table
 
 
 def input_paths(spark: SparkSession, options: Namespace) -> list[Path]:

@@ -9,7 +9,7 @@ from typing import Any
 from pyspark.sql import SparkSession
 
 from fuzzyspark.core.errors import InputError
-from fuzzyspark.lake.files import Path
+from fuzzyspark.lake.publishing.files import Path
 
 SUCCESS = "_SUCCESS"
 PARTS = {"assignments", "centers", "metrics", "drift", "stability", "linkage", "k_distances", "model"}

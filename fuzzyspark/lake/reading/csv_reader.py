@@ -12,10 +12,10 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
-from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.errors import InputError, cause_of
 from fuzzyspark.engine.blocks import cached
 from fuzzyspark.engine.columns import col
-from fuzzyspark.lake.csv_layout import Layout, find_layout
+from fuzzyspark.lake.reading.csv_layout import Layout, find_layout
 
 _RAGGED = "_fuzzyspark_ragged"
 _NAME_IT = ", or name its encoding, as in --encoding windows-1252 or --encoding UTF-16"
@@ -86,7 +86,7 @@ def _first_lines(spark: SparkSession, path: str, encoding: str | None) -> list[s
     try:
         lines = spark.read.options(**options).csv(path, schema="line string").select("line").take(200)
     except PySparkException as error:
-        raise InputError(f"'{path}' cannot be read as text: {str(error).splitlines()[0]}") from None
+        raise InputError(f"'{path}' cannot be read as text: {cause_of(error)}") from None
     found = [(row.line or "").removeprefix("\ufeff") for row in lines]
     if garbled := next((line for line in found if "\0" in line or ("\ufffd" in line and not encoding)), None):
         raise not_utf8(garbled[:120])

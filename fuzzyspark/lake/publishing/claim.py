@@ -13,8 +13,8 @@ import time
 import uuid
 from contextlib import suppress
 
-from fuzzyspark.core.errors import InputError
-from fuzzyspark.lake.files import Path, cause_of
+from fuzzyspark.core.errors import InputError, cause_of
+from fuzzyspark.lake.publishing.files import Path
 
 LEASE = 20.0
 

@@ -10,9 +10,10 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.errors import InputError, cause_of
 from fuzzyspark.engine.columns import col, is_list, is_number
-from fuzzyspark.lake.csv_numbers import cell, refuse_totals, with_numbers
+from fuzzyspark.lake.reading.csv_layout import NUMBER
+from fuzzyspark.lake.reading.csv_numbers import cell, refuse_totals, with_numbers
 
 FORMATS = {
     "parquet": ("parquet", "parq", "pq"),
@@ -21,7 +22,6 @@ FORMATS = {
     "json": ("json", "jsonl", "ndjson"),
 }
 
-_NUMBER = re.compile(r"[+-]?[\d.,]*\d(e[+-]?\d+)?", re.IGNORECASE)
 _CODE = re.compile(r"0\d+|\d{16,}")  # digits that a double would not give back
 _ROW = "_fuzzyspark_row"
 
@@ -60,9 +60,7 @@ class Table:
         """The columns that could be features; for text, going by the first rows."""
         first = self._first_cells(self.df.columns)
         spelt = [
-            n
-            for n, cells in first.items()
-            if all(_NUMBER.fullmatch(c) or c.lower() in ("true", "false") for c in cells)
+            n for n, cells in first.items() if all(NUMBER.fullmatch(c) or c.lower() in ("true", "false") for c in cells)
         ]
         return [f.name for f in self.df.schema if f.name in spelt or is_number(f.dataType) or is_list(f.dataType)]
 
@@ -71,7 +69,7 @@ class Table:
         words = {word.strip("`").lower() for word in re.findall(r"'[^']*'|`[^`]*`|\w+", condition)}
         first = self._first_cells([name for name in self.df.columns if name.lower() in words])
         numbers = [
-            n for n, cells in first.items() if all(_NUMBER.fullmatch(c) and not _CODE.fullmatch(c) for c in cells)
+            n for n, cells in first.items() if all(NUMBER.fullmatch(c) and not _CODE.fullmatch(c) for c in cells)
         ]
         if numbers:
             whole = replace(self, df=self.df.withColumn(_ROW, F.struct(*map(col, self.df.columns))))
@@ -84,6 +82,5 @@ def _filtered(df: DataFrame, condition: str) -> DataFrame:
         kept = df.where(F.expr(condition))
         kept.take(1)  # a cast that fails would otherwise do so in the middle of the job
     except PySparkException as error:
-        cause = str(error).strip().partition("\n")[0][:300]
-        raise InputError(f"--where {condition!r} is not a condition on this table: {cause}") from None
+        raise InputError(f"--where {condition!r} is not a condition on this table: {cause_of(error)}") from None
     return kept

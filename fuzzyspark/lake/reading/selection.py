@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from fuzzyspark.core.errors import InputError
+from fuzzyspark.core.errors import InputError, listed
 
 
 def plain(name: str) -> str:
@@ -37,7 +37,3 @@ def select_one(name: str, columns: Sequence[str], option: str) -> str:
     if len(found) > 1:
         raise InputError(f"{option} takes one column, but '{name}' matches {listed(found)}.")
     return found[0]
-
-
-def listed(names: Sequence[str], most: int = 20) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

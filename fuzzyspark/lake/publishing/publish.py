@@ -12,11 +12,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from fuzzyspark.core.errors import InputError
-from fuzzyspark.lake.claim import Busy, Claim, work_folders
-from fuzzyspark.lake.files import Path
-from fuzzyspark.lake.runs import PARTS, SUCCESS, read_record
-from fuzzyspark.lake.selection import listed
+from fuzzyspark.core.errors import InputError, listed
+from fuzzyspark.lake.publishing.claim import Busy, Claim, work_folders
+from fuzzyspark.lake.publishing.files import Path
+from fuzzyspark.lake.publishing.runs import PARTS, SUCCESS, read_record
 
 
 class AlreadyDone(Exception):

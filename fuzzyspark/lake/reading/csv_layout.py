@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fuzzyspark.core.errors import InputError
-from fuzzyspark.lake.selection import matching
+from fuzzyspark.lake.reading.selection import matching
 
 SEPARATORS = ",;\t|"
-_NUMBER = re.compile(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?")
+NUMBER = re.compile(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def _reading(lines: Sequence[str], wanted: Sequence[str], separator: str) -> tup
 
     def merit(record: list[str]) -> tuple[int, bool]:
         cells = [cell.strip() for cell in record if cell.strip()]
-        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
         like_header = len(record) == usual and 2 * len(cells) > usual and numbers < len(cells)
         return sum(bool(matching(name, cells)) for name in names), like_header
 

@@ -1,0 +1,1 @@
+"""From the command line and a job file to options and an estimator."""

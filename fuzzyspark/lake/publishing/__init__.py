@@ -1,0 +1,1 @@
+"""Runs on a file system: finding them, and putting one in place safely."""

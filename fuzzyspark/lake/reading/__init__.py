@@ -1,0 +1,1 @@
+"""From files or a catalog to a table whose columns a job can name."""
