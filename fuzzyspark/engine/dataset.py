@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 SAMPLE_ROWS = 65_536
 _SAMPLE_CELLS = 2**22  # 32 MB
+_GLIMPSE_ROWS = 2048
 
 
 @contextmanager
@@ -72,7 +73,7 @@ def _positions(wanted: Sequence[str], names: list[str]) -> list[int]:
 class Dataset:
     """A `core.rows.Source` over a table. Its rows are encoded; the driver holds at most the sample.
 
-    `held` is the sample before it is encoded.
+    `held` is the sample before it is encoded, and `glimpse` a few of its raw rows with their repeats left in.
     """
 
     def __init__(
@@ -86,6 +87,7 @@ class Dataset:
         size = min(size, spec.sample_size or _usual_size(width, k))
         self.whole = self.report.packed <= size
         rows = blocks.collect() if self.whole else blocks.sample(size)
+        self.glimpse = rows.x[:: 1 + len(rows) // _GLIMPSE_ROWS].copy()
         if not self.whole:
             blocks.balance(k)
         moments, fill = self.report.moments, None

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from itertools import compress
+
+import numpy as np
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import AtomicType
@@ -11,6 +14,7 @@ from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.validity import agreement
 from fuzzyspark.engine.columns import col, number, only
 from fuzzyspark.engine.contingency import contingency
+from fuzzyspark.engine.dataset import Dataset
 from fuzzyspark.engine.paths import literal
 from fuzzyspark.engine.scoring import check_outputs
 from fuzzyspark.lake.binding import columns_read
@@ -66,13 +70,28 @@ class Assignments:
                     self._job.progress.say(f"The input has a column '{wanted}', so that output is named '{name}'.")
                 stage.setParams(**{param: name})
 
-    def write(self, model: ClusteringModel) -> DataFrame:
+    def write(self, model: ClusteringModel, data: Dataset) -> DataFrame:
         """Returns the scored rows with every column that the model reads: as written, if those are all there."""
         scored = model._scored(self.df, {})  # Parquet would copy the model, as the prediction's metadata, to every file
         rows, path = only(scored, self._columns), str(self._job.staging / "assignments")
-        rows.write.partitionBy(*self._by).parquet(path)
+        rows.write.options(**_without_dictionaries(model, data)).partitionBy(*self._by).parquet(path)
         readable = self._read <= set(self._columns) - set(self._by)
         return rows.sparkSession.read.schema(rows.schema).parquet(literal(path)) if readable else scored
+
+
+def _without_dictionaries(model: ClusteringModel, data: Dataset) -> dict[str, str]:
+    """Parquet's options for the features whose values hardly repeat, and for the outputs that follow from them.
+
+    In every row group it would build a dictionary of each, and then give it up: half the cost of a wide table.
+    """
+    varied = (np.diff(np.sort(data.glimpse, axis=0), axis=0) == 0).sum(axis=0) < 0.01 * len(data.glimpse)
+    names = [name for output, name in model._outputs().items() if output != "prediction" and varied.any()]
+    if isinstance(source := model._source(), tuple):
+        names += compress(source, varied)
+    elif varied.all():
+        names.append(source)
+    leaves = ("", ".list.element", ".values.list.element")  # of a number, an array and a vector
+    return {f"parquet.enable.dictionary#{name}{leaf}": "false" for name in names for leaf in leaves}
 
 
 def cluster_sizes(model: ClusteringModel, scored: DataFrame) -> Sizes:

@@ -42,7 +42,7 @@ def run(options: Namespace) -> None:
             model, sweep = _fit(job, estimators, selector, previous, data)
             job.show(findings := _describe(job, model, sweep, previous, data))
         with job.progress.stage("write", "Writing the assignments"):
-            scored = assignments.write(model)
+            scored = assignments.write(model, data)
             results.NewModelWriter(model).session(job.spark).save(str(job.staging / "model"))
         with job.progress.stage("judge", "Judging the clusters"):
             indices = _indices_at_best(sweep) if sweep else model._judged_on(data, scored, job.gates.indices)

@@ -46,7 +46,7 @@ def run(options: Namespace) -> None:
 
         data = job.ingest(model._ingest(assignments.df))
         with job.progress.stage("write", "Writing the assignments"):
-            scored = assignments.write(model)
+            scored = assignments.write(model, data)
         with job.progress.stage("judge", "Comparing with the training data"):
             sample, sizes = model._labelled(data), cluster_sizes(model, scored)
             drift = since_training(sample, baseline, model._sizes, sizes)

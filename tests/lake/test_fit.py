@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from fuzzyspark import ClusteringModel
@@ -126,3 +127,14 @@ def test_dbscan_runs_as_a_job(job, iris, tmp_path, eps, sizes):
     if sizes:
         assert pd.read_parquet(out / "metrics").set_index("name").value["noiseShare"] == pytest.approx(2 / 150)
         assert "calinskiHarabasz" in job("evaluate", "--model", out, "--input", iris)[1]
+
+
+def test_only_columns_whose_values_repeat_are_written_with_a_dictionary(done, tmp_path):
+    rng, out = np.random.default_rng(0), tmp_path / "out"
+    table = pd.DataFrame({"a.b #": rng.normal(size=900), "stars": rng.integers(5, size=900), "shop": "north"})
+    table.to_parquet(tmp_path / "in.parquet")
+    done("fit", "--input", tmp_path / "in.parquet", "--features", "a*,stars", "--k", 3, "--output", out)
+    group = pq.read_metadata(next((out / "assignments").glob("*.parquet"))).row_group(0)
+    columns = map(group.column, range(group.num_columns))
+    assert {c.path_in_schema for c in columns if c.has_dictionary_page} == {"stars", "shop", "prediction"}
+    pd.testing.assert_frame_equal(pd.read_parquet(out / "assignments")[list(table)], table)
