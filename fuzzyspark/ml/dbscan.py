@@ -46,7 +46,7 @@ class DBSCANParams(TableParams):
 
 
 class _Lease(ExitStack):
-    """Releases a model's cached core points once the model and all its copies are gone."""
+    """Releases a model's cached core points once the model, its copies and the tables that they returned are gone."""
 
     def __del__(self) -> None:
         with suppress(Exception):  # Spark may have stopped first
@@ -65,7 +65,12 @@ class DBSCANModel(DBSCANParams, ClusteringModel):
 
     def corePoints(self) -> DataFrame:
         """Each distinct core `point`, in the columns' own units, with its `prediction`."""
-        return dbscan.core_points(self._scorer, self._frames["cores"])
+        return self._leased(dbscan.core_points(self._scorer, self._frames["cores"]))
+
+    def _leased(self, df: DataFrame) -> DataFrame:
+        """Else `fit(df).transform(df)` would drop the model, and Spark would find the core points again."""
+        vars(df)["_fuzzyspark_lease"] = self._lease
+        return df
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {} if self.kDistances is None else {"k_distances": pd.DataFrame({"distance": self.kDistances})}
@@ -77,7 +82,7 @@ class DBSCANModel(DBSCANParams, ClusteringModel):
         if df.isStreaming:
             raise InputError("DBSCAN cannot transform a stream. Transform each batch, in foreachBatch.")
         how = (self._checked_source(), self._outputs(), self._handle_invalid())
-        return dbscan.transform(df, self._scorer, self._frames["cores"], *how, metadata)
+        return self._leased(dbscan.transform(df, self._scorer, self._frames["cores"], *how, metadata))
 
     def _labels(self, raw: Array) -> Array:
         return dbscan.label(self._scorer, self._frames["cores"], raw)

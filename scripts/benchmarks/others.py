@@ -42,9 +42,8 @@ def dbscan(bench: Bench) -> None:
     df, estimator = bench.spark.read.parquet(str(path)), fs.DBSCAN(featuresCols=["x", "y"], eps=eps, minSamples=10)
 
     def on_spark(table: Any = df) -> tuple[int, int]:
-        return tuple(
-            estimator.fit(table).transform(table).selectExpr("max(prediction) + 1", "count_if(prediction < 0)").first()
-        )
+        scored = estimator.fit(table).transform(table)
+        return tuple(scored.selectExpr("max(prediction) + 1", "count_if(prediction < 0)").first())
 
     def counts(labels: np.ndarray) -> tuple[int, int]:
         return labels.max() + 1, (labels < 0).sum()

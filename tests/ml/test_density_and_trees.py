@@ -50,7 +50,10 @@ def test_repeated_and_invalid_rows_all_come_out_and_the_cache_is_released(spark)
     assert column(model.transform(df).orderBy("x0"), "prediction").tolist() == [None, 0, 0, 0, -1, -1, -1]
     with pytest.raises(PythonException, match="'x0' is null or NaN"):
         model.setHandleInvalid("error").transform(df).collect()
+    scored = model.transform(df)
     del model
+    assert cached() == before + 1
+    del scored
     assert cached() == before
 
 
