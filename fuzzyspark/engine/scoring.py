@@ -115,6 +115,6 @@ def _udf(score: _BatchScorer, struct: str) -> Any:
         scores = score([pa.array(s, kinds.get(name)) for name, s in zip(score.inputs, series, strict=True)])
         return pa.RecordBatch.from_struct_array(scores).to_pandas()
 
-    if hasattr(F, "arrow_udf"):  # Spark 4.1; twice as fast
+    if hasattr(F, "arrow_udf"):  # Spark 4.1; faster
         return F.arrow_udf(on_arrow, struct)  # type: ignore[call-overload]
     return F.pandas_udf(on_pandas, struct)  # type: ignore[call-overload]
