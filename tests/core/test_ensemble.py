@@ -106,3 +106,26 @@ def test_repair_covers_the_hard_rows_and_uncovered_rows_are_still_labelled():
     assert repaired[1]["selected"][label(repaired[0].model.members, IRIS)].sum(axis=0).min() >= 3
     with pytest.raises(InputError, match="best stability is"):
         ensemble(np.random.default_rng(0).random((200, 5)), 3, threshold=0.999)
+
+
+@pytest.mark.parametrize(("features", "fraction", "most", "made"), [(3, 1, 20, 2), (3, 0.03, 3, 3), (400, 1, 20, 3)])
+def test_a_profile_derived_from_anchors_is_that_of_the_labelled_rows(features, fraction, most, made):
+    x = blobs(3 * np.eye(3, features), 600)[0]
+    w = np.random.default_rng(0).uniform(0.5, 2, len(x))
+    table = source(x, w, sample_size=500)
+    members = Variation(k_range=(3, 6)).members(table.sample, 0)
+    recipe = EnsembleRecipe(k=3, most_signatures=most, fraction=fraction, cover=0)
+    fit = passes.run([recipe.steps(members, table.sample)], table)[0][0]
+    assert (fit.passes, fit.values["exact"]) == (made, False)
+    found, held = fit.model.outputs(Rows.of(x), ()), label(members, x)
+    cost = 0.0
+    for cluster, part in enumerate(fit.model.order):
+        own = found["prediction"] == cluster
+        mean = np.average(x[own], axis=0, weights=w[own])
+        np.testing.assert_allclose(fit.model.means[cluster], mean, atol=1e-12)
+        assert fit.sizes[cluster] == pytest.approx(w[own].sum())
+        cost += w[own] @ ((x[own] - mean) ** 2).sum(axis=1)
+        own &= found["covered"]
+        shares = np.bincount(held[:, own].ravel(), np.tile(w[own], len(held)), len(fit.model.selected)) / w[own].sum()
+        np.testing.assert_allclose(fit.model.profile[part], shares, atol=1e-12)
+    assert fit.cost == pytest.approx(cost, rel=1e-12)

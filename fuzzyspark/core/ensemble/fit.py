@@ -1,14 +1,14 @@
-"""Fitting an ensemble: a pass for the overlaps, one for the micro-clusters, and one for the profile."""
+"""Fitting an ensemble: a pass for the overlaps, one for the micro-clusters, and if need be one for the profile."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from typing import Any, NamedTuple
+from functools import partial
 
 import numpy as np
 
-from fuzzyspark.core.ensemble import stability
+from fuzzyspark.core.ensemble import stability, sums
 from fuzzyspark.core.ensemble.consensus import PARTITIONERS, consensus, meta_clusters
 from fuzzyspark.core.ensemble.members import Member, label
 from fuzzyspark.core.ensemble.model import Ensemble
@@ -16,17 +16,11 @@ from fuzzyspark.core.ensemble.signatures import Anchors, distinct
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.fit import Fit, by_size
 from fuzzyspark.core.geometry.base import mean_of
-from fuzzyspark.core.groups import groups_of, merge_groups
 from fuzzyspark.core.passes import Query, Steps, counted
 from fuzzyspark.core.record import Array
 from fuzzyspark.core.rows import Rows
 
 MAX_CLUSTERS = 4096  # in all members together
-
-
-class _Collapsed(NamedTuple):
-    signatures: Rows | None  # every distinct one, packed into bytes; None once there are too many
-    totals: Array  # for each anchor its weight, then its weight in each selected cluster
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,24 +52,24 @@ class EnsembleRecipe:
         scores, labels = stability.stabilities(shared, sizes), label(members, sample.x)
         fraction = 1.0 if self.method == "eac" else self.fraction
         kept, added = stability.select(scores[self.score], self.threshold, fraction, labels, self.cover)
-        selected, warnings, exact = kept | added, [], True
+        selected, warnings, derive = kept | added, [], None
         model = Ensemble(members, selected, np.empty(0), np.empty(0), np.empty(0))
         if self.method == "mcla":
             votes = meta_clusters(shared[np.ix_(selected, selected)], self.k or 2)
             model, parts = replace(model, votes=votes), len(votes)
         else:
             rank = np.argsort(-scores[self.score][selected].round(12), kind="stable")
-            anchors, micro, exact = yield from self._micro_clusters(model, labels, sample.w, rank)
+            anchors, micro, derive = yield from self._micro_clusters(model, labels, sample, rank)
             found = consensus(micro, self.method, self.k, len(members), self.linkage, self.seed)
             model, parts = replace(model, anchors=anchors, anchor_parts=found), found.max() + 1
             if self.method in PARTITIONERS and micro.w.max() > 1.05 * micro.w.sum() / (self.k or 2):
                 warnings.append(f"{self.method} seeks clusters of equal size, but one inseparable group is larger.")
 
         model = replace(model, profile=np.zeros((parts, len(selected))))
-        totals, loose, groups = yield Query(partial(_profile, model), _merge_profiles)
+        totals, groups, complete = derive(found) if derive else (yield _profile(model))
         model = replace(model, profile=mean_of(totals[:, 1:], totals[:, 0]))
-        if loose:  # uncovered rows can be labelled only now
-            groups = (yield Query(partial(_profile, model), _merge_profiles))[2]
+        if not complete:
+            groups = (yield _profile(model)).groups
         ids, weights = np.array(list(groups)), np.array([group.weight for group in groups.values()])
         means = np.array([group.mean for group in groups.values()])
         order = by_size(weights, means)
@@ -85,66 +79,36 @@ class EnsembleRecipe:
             )
         table = {"member": np.repeat(numbers, sizes), "label": np.concatenate([np.arange(k) for k in sizes])}
         table |= {"size": shared.diagonal().copy(), **scores, "selected": selected, "added_by_repair": added}
-        values = {"exact": exact, "numBaseClusters": len(selected), "numSelected": int(selected.sum())}
+        values = {"exact": not derive, "numBaseClusters": len(selected), "numSelected": int(selected.sum())}
         cost = sum(group.trace for group in groups.values())
         return Fit(
             replace(model, order=ids[order], means=means[order]), cost, weights[order], 0, True, values, warnings
         ), table
 
     def _micro_clusters(
-        self, model: Ensemble, labels: Array, w: Array, rank: Array
-    ) -> Steps[tuple[Anchors, Rows, bool]]:
-        """Each distinct signature if they are few. Else a weighted draw of them, each with the rows most like it."""
+        self, model: Ensemble, labels: Array, sample: Rows, rank: Array
+    ) -> Steps[tuple[Anchors, Rows, Callable[[Array], sums.Profile] | None]]:
+        """Each distinct signature if they are few. Else a weighted draw of them, each with the rows most like it.
+
+        A draw also gives the profile for any parts that its anchors are put in, which saves a pass.
+        """
         most = self.most_signatures
         bits, which = distinct(labels, model.selected)
-        bits, weight = bits[bits.any(axis=1)], np.bincount(which, w)[bits.any(axis=1)]
-        luck = np.random.default_rng(self.seed).exponential(size=len(bits)) / weight
-        anchors = Anchors(bits[np.sort(np.argsort(luck)[:most])], rank)
-        limit = most if len(bits) <= most else 0
-        found = yield Query(partial(_collapse, model, anchors, limit), partial(_merge_collapsed, limit))
+        real = np.flatnonzero(bits.any(axis=1))
+        luck = np.random.default_rng(self.seed).exponential(size=len(real)) / np.bincount(which, sample.w)[real]
+        drawn, limit = real[np.sort(np.argsort(luck)[:most])], most if len(real) <= most else 0
+        anchors, origins = Anchors(bits[drawn], rank), sample.x[np.unique(which, return_index=True)[1][drawn]]
+        if origins.shape[1] > len(model.selected):  # moments so wide would cost more than the pass that they save
+            origins = origins[:, :0]
+        found = yield Query(
+            partial(sums.collapse, model, anchors, origins, limit), partial(sums.merge_collapsed, limit)
+        )
         if found.signatures is not None:
             bits = np.unpackbits(found.signatures.x.astype(np.uint8), axis=1, count=len(rank)).astype(bool)
-            return Anchors(bits, rank), Rows.of(bits.astype(float), found.signatures.w), True
-        return anchors, Rows.of(found.totals[:, 1:] / found.totals[:, :1], found.totals[:, 0]), False
+            return Anchors(bits, rank), Rows.of(bits.astype(float), found.signatures.w), None
+        micro = Rows.of(found.totals[:, 1:][:, model.selected] / found.totals[:, :1], found.totals[:, 0])
+        return anchors, micro, partial(found.profile, origins=origins)
 
 
-def _totals(groups: Array, count: int, labels: Array, w: Array, clusters: int) -> Array:
-    """For each of `count` groups its weight, then its weight in each base cluster. Group -1 is left out."""
-    places, totals = (groups + 1) * (clusters + 1), np.zeros((count + 1) * (clusters + 1))
-    for row in labels:
-        np.add.at(totals, places + row, w)
-    return np.column_stack([np.bincount(groups + 1, w, count + 1), totals.reshape(count + 1, -1)[:, :-1]])[1:]
-
-
-def _collapse(model: Ensemble, anchors: Anchors, limit: int, rows: Rows) -> _Collapsed:
-    def of(tile: Rows) -> _Collapsed:
-        labels = label(model.members, tile.x)
-        bits, which = distinct(labels, model.selected)
-        totals = _totals(anchors.nearest(bits)[which], len(anchors.bits), labels, tile.w, len(model.selected))
-        signatures = None
-        if (covered := bits.any(axis=1)).sum() <= limit:
-            signatures = Rows.of(np.packbits(bits, axis=1).astype(float), np.bincount(which, tile.w))[covered].merged()
-        return _Collapsed(signatures, totals[:, np.r_[True, model.selected]])
-
-    return reduce(partial(_merge_collapsed, limit), map(of, rows.tiles(model.tile)))
-
-
-def _merge_collapsed(limit: int, a: _Collapsed, b: _Collapsed) -> _Collapsed:
-    both = None if a.signatures is None or b.signatures is None else Rows.join([a.signatures, b.signatures]).merged()
-    return _Collapsed(None if both is None or len(both) > limit else both, a.totals + b.totals)
-
-
-def _profile(model: Ensemble, rows: Rows) -> tuple[Any, ...]:
-    """The parts' totals over covered rows, the number of other rows, and the parts' means and scatters."""
-
-    def of(tile: Rows) -> tuple[Any, ...]:
-        labels = label(model.members, tile.x)
-        parts, covered = model.parts(labels, *distinct(labels, model.selected))
-        totals = _totals(np.where(covered, parts, -1), len(model.profile), labels, tile.w, len(model.selected))
-        return totals, int((~covered).sum()), groups_of(tile, parts, matrices=False)
-
-    return reduce(_merge_profiles, map(of, rows.tiles(model.tile)))
-
-
-def _merge_profiles(a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:
-    return a[0] + b[0], a[1] + b[1], merge_groups(a[2], b[2])
+def _profile(model: Ensemble) -> Query:
+    return Query(partial(sums.profile, model), sums.Profile.merge)
