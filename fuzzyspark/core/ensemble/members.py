@@ -29,6 +29,7 @@ from fuzzyspark.core.shapes import Mixture, adopt
 BASES = ("kmeans", "fcm", "gmm", "hierarchical", "dbscan")
 
 _SITES = 2000
+_TILE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,10 +86,10 @@ def label(members: Sequence[Member], x: Array) -> Array:
     starts = np.cumsum([0] + [member.k for member in members])
     tables = [np.where(m.names < 0, starts[-1], m.names + start) for m, start in zip(members, starts, strict=False)]
     found = np.empty((len(members), len(x)), dtype=np.int16)
-    for first in range(0, len(x), 2048):
-        rows = Basis(x[first : first + 2048])
+    for first in range(0, len(x), _TILE):
+        rows = Basis(x[first : first + _TILE])
         for i, (member, table) in enumerate(zip(members, tables, strict=True)):
-            found[i, first : first + 2048] = table[member.parts(rows)]
+            found[i, first : first + _TILE] = table[member.parts(rows)]
     return found
 
 

@@ -44,8 +44,13 @@ class Bins:
 
     def index(self, x: Array) -> Array:
         """Each cell's bin (n, p), numbered on through the features."""
-        found = np.column_stack([np.interp(*args) for args in zip(x.T, self.values, self.places, strict=True)])
-        return found.astype(np.int32) + np.arange(x.shape[1], dtype=np.int32) * self.count
+        found = np.empty(x.shape[::-1], dtype=np.int32)
+        for bins, column, values, places in zip(
+            found, np.ascontiguousarray(x.T), self.values, self.places, strict=True
+        ):
+            order = np.argsort(column)  # costs less than the searches that it spares `interp`
+            bins[order] = np.interp(column[order], values, places)
+        return found.T + np.arange(x.shape[1], dtype=np.int32) * self.count
 
     @cached_property
     def bounds(self) -> tuple[Array, Array]:
