@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist
 from sklearn import cluster, metrics
 
 from fuzzyspark import ClusterEnsemble, ClusteringModel, InputError
-from tests.support import IRIS, SPECIES, accuracy, column, frame, labelled, names
+from tests.support import IRIS, SPECIES, accuracy, blobs, column, frame, labelled, names
 
 
 def test_an_ensemble_fits_saves_scores_and_is_judged(spark, tmp_path):
@@ -20,6 +20,16 @@ def test_an_ensemble_fits_saves_scores_and_is_judged(spark, tmp_path):
     np.testing.assert_allclose(column(loaded.transform(df), "membership"), model.predictMembership(IRIS))
     assert loaded.baseClusters.equals(model.baseClusters)
     assert loaded.evaluate(df)["calinskiHarabasz"] == pytest.approx(metrics.calinski_harabasz_score(IRIS, found))
+
+
+def test_drawn_anchors_give_the_means_and_sizes_of_the_labelled_rows_in_two_passes(spark):
+    x, classes = blobs(7 * np.eye(3, 6), 300)
+    df = frame(spark, x).repartition(3)
+    model = ClusterEnsemble(k=3, featuresCols=names(x), maxSignatures=20, sampleSize=200).fit(df)
+    found = model.predict(x)
+    assert (model.summary.exact, model.summary.numPasses) == (False, 2)
+    assert accuracy(classes, found) > 0.99 and np.bincount(found).tolist() == model.summary.clusterSizes
+    np.testing.assert_allclose(model.clusterCenters(), [x[found == i].mean(axis=0) for i in range(3)], atol=1e-10)
 
 
 def test_small_members_and_single_linkage_follow_the_half_rings(spark):
