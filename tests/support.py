@@ -18,7 +18,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_iris
 
-from fuzzyspark.core.cmeans.algorithms.cmeans import fit_all
+from fuzzyspark.core.cmeans.fit import fit_all
 from fuzzyspark.core.numerics.sampling import draw
 from fuzzyspark.core.rows import ArraySource, Rows
 

@@ -15,6 +15,7 @@ from fuzzyspark.core.rows import Array
 
 DOUBLE_BYTES = 8
 CHUNK_CELLS = 2**19  # numbers handled at once (4 MB), however wide or sparse the rows of a batch are
+_MAX_JOINED_BYTES = 2**25  # of rows that are held together, for the sake of large sums
 
 # The columns of an input batch, which `ingest.sources` describes.
 VALUES = "values"
@@ -174,3 +175,25 @@ def with_nulls(values: Array, invalid: Array) -> pa.Array:
         return column
     position_among_valid = np.cumsum(~invalid) - 1
     return column.take(pa.array(position_among_valid, mask=invalid))
+
+
+def rows_per_sum(sums_bytes: int, width: int) -> int:
+    """How many rows to map at once, so that making and adding their sums costs less than reading them."""
+    return min(sums_bytes, _MAX_JOINED_BYTES) // (DOUBLE_BYTES * width)
+
+
+def joined_tables(tables: Iterable[Array], rows: int) -> Iterator[Array]:
+    """The same rows, in tables (n, width) of at least this many; the last may be shorter."""
+    pending: list[Array] = []
+    for table in tables:
+        pending.append(table)
+        if sum(map(len, pending)) >= rows:
+            yield _emptied_into_one(pending)
+    if pending:
+        yield _emptied_into_one(pending)
+
+
+def _emptied_into_one(tables: list[Array]) -> Array:
+    table = tables[0] if len(tables) == 1 else np.concatenate(tables)
+    tables.clear()
+    return table

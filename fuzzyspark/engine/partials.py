@@ -12,7 +12,7 @@ from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Row
 
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.engine.compatibility import PARTIAL_PIECE_BYTES
@@ -25,6 +25,7 @@ Audit = TypeVar("Audit")
 PARTIAL = "part long, piece long, value binary"
 
 _DRIVER_BYTES = 2**26  # partial results that the driver takes at once
+_RESULT_BYTES = 2**28  # that one Spark job hands over: a quarter of `spark.driver.maxResultSize`, unless that is set
 _FAN_IN = 64  # partial results that a task of a middle stage merges, one at a time
 
 
@@ -61,16 +62,22 @@ def gather(partials: DataFrame, merge: Callable[[T, T], T], count: int, bytes_ea
 
     While they are too much to fetch, middle stages merge them on the cluster.
     """
-    fetchable = max(2, _DRIVER_BYTES // bytes_each)
+    fetchable = max(2, _DRIVER_BYTES // bytes_each) if bytes_each <= _RESULT_BYTES else 1
     while count > fetchable:
         count = math.ceil(count / _FAN_IN)
         regrouped = partials.repartition(count, "part").sortWithinPartitions("part", "piece")
         partials = mapped(regrouped, partial(_combine, merge), PARTIAL)
     with explain_worker_failures():
-        rows = sorted(partials.collect(), key=itemgetter("part", "piece"))
+        rows = sorted(_fetched(partials, count * bytes_each), key=itemgetter("part", "piece"))
     if not rows:
         raise InputError("There are no rows to work on: the table is empty.")
     return reduce(merge, _unpickled(rows))
+
+
+def _fetched(partials: DataFrame, total_bytes: int) -> Iterable[Row]:
+    if total_bytes <= _RESULT_BYTES:
+        return partials.collect()
+    return partials.repartition(math.ceil(total_bytes / _DRIVER_BYTES), "piece").toLocalIterator()  # a job for each
 
 
 def _combine(merge: Callable[[T, T], T], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar, cast
 
 import pyarrow as pa
 
 from fuzzyspark.core.preprocessing.encoding import Encoding
-from fuzzyspark.core.rows import Rows, add
+from fuzzyspark.core.rows import Array, Rows, add
 from fuzzyspark.core.validity.evaluate import Aggregate
+from fuzzyspark.engine.batches import joined_tables, rows_per_sum
 from fuzzyspark.engine.ingest.dataset import ingest_as, map_encoded
 from fuzzyspark.engine.ingest.fingerprint import TableChanged
 from fuzzyspark.engine.ingest.report import RowReport, check_report
@@ -64,7 +66,7 @@ class _UncachedPasses:
     def aggregate(self, mapper: Callable[[Rows], T], merge: Callable[[T, T], T] = add) -> T:
         """As `Dataset.aggregate`. Raises `TableChanged` if the pass before saw other rows."""
         on_unencoded = partial(map_encoded, self._encoding, mapper, merge)
-        task = partial(_scan_partition, self._plan.read, self._validator, on_unencoded, merge)
+        task = partial(_scan_partition, self._plan.read, self._validator, self._sums_bytes, on_unencoded, merge)
         partials = mapped(self._plan.partitions, task, PARTIAL)
         partition_count = _MANY_PARTITIONS if self._sums_bytes > _SMALL_SUMS_BYTES else 1
         total: Audited[RowReport, T] = gather(
@@ -84,15 +86,24 @@ class _UncachedPasses:
 def _scan_partition(
     read: ReadPartition,
     validator: RowValidator,
+    sums_bytes: int,
     mapper: Callable[[Rows], T],
     merge: Callable[[T, T], T],
     batches: Iterable[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
+    findings: list[object] = []
+    report = RowReport()
+
+    def tables() -> Iterator[Array]:
+        nonlocal report
+        for table, chunk_report in validator.tables(read(batches, findings.append), statistics=False):
+            report += chunk_report
+            if len(table):
+                yield table
+
     def results() -> Iterator[Audited[RowReport, T]]:
-        findings: list[object] = []
-        for table, report in validator.tables(read(batches, findings.append), statistics=False):
-            result = mapper(validator.unpack(table)) if len(table) else None
-            yield Audited(report, result)
-        yield Audited(RowReport(findings=findings), None)  # a partition without rows answers too
+        for table in joined_tables(tables(), rows_per_sum(sums_bytes, validator.width)):
+            yield Audited(RowReport(), mapper(validator.unpack(table)))
+        yield Audited(replace(report, findings=findings), None)  # a partition without rows answers too
 
     return reduced(results(), partial(merge_audited, merge))

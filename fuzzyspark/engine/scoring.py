@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -22,6 +22,7 @@ from fuzzyspark.engine.batches import FeatureBatches, with_nulls
 from fuzzyspark.engine.udf import with_python_column
 
 PER_CLUSTER_OUTPUTS = ("membership", "typicality")  # the outputs that have an entry for each cluster
+TOP_OUTPUTS = ("topClusters", "topMemberships")  # those that have one for each of a row's nearest
 SCORES = "_fuzzyspark_scores"  # the struct column in which the outputs come back from Python
 
 # Any other output is a double.
@@ -29,6 +30,8 @@ _OUTPUT_TYPES: dict[str, T.DataType] = {
     "prediction": T.IntegerType(),
     "covered": T.BooleanType(),
     "isCore": T.BooleanType(),
+    "topClusters": T.ArrayType(T.IntegerType()),
+    "topMemberships": T.ArrayType(T.DoubleType()),
     **dict.fromkeys(PER_CLUSTER_OUTPUTS, T.ArrayType(T.DoubleType())),
 }
 
@@ -49,10 +52,16 @@ def transform(
         return df
     reader = ScoringReader(scorer, columns.name_in_messages(source), handle_invalid)
     task = partial(score_batches, reader, list(outputs))
-    per_cluster_cells = scorer.clusters.k * len(outputs.keys() & PER_CLUSTER_OUTPUTS)
-    widens = per_cluster_cells > len(features.names)
+    widens = list_cells(scorer, outputs) > len(features.names)
     scored = with_python_column(df, SCORES, task, inputs, struct_of(outputs), widens)
     return with_outputs(scored, outputs, metadata)
+
+
+def list_cells(scorer: Scorer, outputs: Collection[str]) -> int:
+    """How many numbers the `outputs` that are lists hold for each row."""
+    per_cluster = sum(output in PER_CLUSTER_OUTPUTS for output in outputs)
+    top = sum(output in TOP_OUTPUTS for output in outputs)
+    return per_cluster * scorer.clusters.k + top * scorer.clusters.reach
 
 
 def check_outputs(df: DataFrame, outputs: Mapping[str, str]) -> None:

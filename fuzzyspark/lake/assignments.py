@@ -16,7 +16,7 @@ from fuzzyspark.engine.counting import Count, Counts, count_by
 from fuzzyspark.engine.fields import fields_of, only
 from fuzzyspark.engine.ingest.dataset import Dataset
 from fuzzyspark.engine.paths import literal
-from fuzzyspark.engine.scoring import PER_CLUSTER_OUTPUTS, check_outputs
+from fuzzyspark.engine.scoring import PER_CLUSTER_OUTPUTS, TOP_OUTPUTS, check_outputs
 from fuzzyspark.lake.binding import columns_read
 from fuzzyspark.lake.job import Job
 from fuzzyspark.lake.publishing.files import Path
@@ -93,7 +93,7 @@ class Assignments:
             stage.setParams(**{param: name})
 
     def _check_partitioning(self, outputs: dict[str, str]) -> None:
-        nested = [outputs.get(output) for output in PER_CLUSTER_OUTPUTS]
+        nested = [outputs.get(output) for output in (*PER_CLUSTER_OUTPUTS, *TOP_OUTPUTS)]
         nested += [field.name for field in self.table.schema if not isinstance(field.dataType, AtomicType)]
         for name in self._partition_by:
             if name in nested:

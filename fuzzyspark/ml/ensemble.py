@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from fuzzyspark.core import passes
+from fuzzyspark.core.cmeans.workload import MAX_K
 from fuzzyspark.core.ensemble.consensus import BY_LINKAGE, METHODS, PARTITIONERS, partitioner
 from fuzzyspark.core.ensemble.fit import MAX_CLUSTERS, EnsembleAlgorithm
 from fuzzyspark.core.ensemble.generation import BASES, MemberGenerator
@@ -27,7 +28,7 @@ from fuzzyspark.ml.base.summary import ClusteringSummary, SummaryOf
 from fuzzyspark.ml.params import signatures
 from fuzzyspark.ml.params.converters import NAMES, at_most, choice, each, integer, number, several
 from fuzzyspark.ml.params.settings import Output, Setting
-from fuzzyspark.ml.params.shared import MAX_K, TableParams
+from fuzzyspark.ml.params.shared import TableParams
 
 # The params that say how members are fitted, and so have no effect on members that are given.
 _MEMBER_PARAMS = ("numMembers", "base", "memberKRange", "memberMaxIter", "resample", "featureFraction", "projectionDim")

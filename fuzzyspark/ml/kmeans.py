@@ -10,7 +10,7 @@ from fuzzyspark.ml.base.distance import DistanceEstimator
 from fuzzyspark.ml.base.model import ClusteringModel
 from fuzzyspark.ml.base.summary import ClusteringSummary, SummaryOf
 from fuzzyspark.ml.params import signatures
-from fuzzyspark.ml.params.shared import CenterParams, DistanceParams
+from fuzzyspark.ml.params.shared import DistanceParams, ManyCenterParams
 
 
 class KMeansSummary(ClusteringSummary):
@@ -33,7 +33,7 @@ class KMeansSummary(ClusteringSummary):
     categoricalWeight: float | None = None
 
 
-class KMeansModel(CenterParams, DistanceParams, ClusteringModel):
+class KMeansModel(ManyCenterParams, DistanceParams, ClusteringModel):
     """A fitted `KMeans`.
 
     Examples
@@ -47,7 +47,7 @@ class KMeansModel(CenterParams, DistanceParams, ClusteringModel):
     summary = SummaryOf(KMeansSummary)
 
 
-class KMeans(signatures.KMeans, CenterParams, DistanceEstimator[KMeansModel]):
+class KMeans(signatures.KMeans, ManyCenterParams, DistanceEstimator[KMeansModel]):
     """K-means, or hard c-means (Lloyd 1982): each row belongs to its nearest center. Minimises `sum w D`.
 
     The fastest algorithm here. It suits round clusters of similar spread.
@@ -61,7 +61,7 @@ class KMeans(signatures.KMeans, CenterParams, DistanceEstimator[KMeansModel]):
     """
 
     _model = KMeansModel
-    _eases_tol = True
+    _weighs_work = True
 
     def _algorithm(self, data: Dataset, **shared: Any) -> CMeans:
         return CMeans(m=1.0, metric=self._metric(data), **shared)

@@ -10,6 +10,7 @@ from pyspark.ml import Estimator, Model
 from pyspark.ml.param import Param
 from pyspark.sql import DataFrame
 
+from fuzzyspark.core.cmeans.workload import MAX_NEAREST_K
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.fitted.warnings import FitWarning, KAtAnEnd
 from fuzzyspark.core.validity.evaluate import best_position
@@ -25,7 +26,6 @@ from fuzzyspark.ml.gaussian_mixture import GaussianMixture
 from fuzzyspark.ml.params import signatures
 from fuzzyspark.ml.params.converters import Kind, choice, each, integer, number
 from fuzzyspark.ml.params.settings import Configurable, Setting
-from fuzzyspark.ml.params.shared import MAX_K
 from fuzzyspark.ml.refitting.previous import Previous
 from fuzzyspark.ml.saving.persistence import Saveable
 
@@ -45,7 +45,7 @@ class KSelectorParams(signatures.KSelectorParams, Configurable):
     estimator = Setting(
         Kind("object", _has_k, "ClusteringEstimator[Any]"), "the estimator whose k is chosen. Unless set, FuzzyCMeans()"
     )
-    kValues = Setting(each(integer(1, MAX_K)), "the numbers of clusters to try", list(range(2, 11)))
+    kValues = Setting(each(integer(1, MAX_NEAREST_K)), "the numbers of clusters to try", list(range(2, 11)))
     metricName = Setting(choice(*INDICES), "the index that chooses k. Unless set, calinskiHarabasz; for mixtures, bic")
     minClusterRows = Setting(number(0, inclusive=True), "prefer a k whose clusters all have this many rows", 2.0)
     minClusterShare = Setting(number(0, inclusive=True), "prefer a k whose clusters all have this share", 0.0)

@@ -15,6 +15,7 @@ import numpy as np
 from fuzzyspark.core.cmeans.geometry.euclidean import Euclidean, Residuals
 from fuzzyspark.core.cmeans.model import Clusters, ClusterSums
 from fuzzyspark.core.numerics.distances import nearest, squared_lengths
+from fuzzyspark.core.numerics.pairs import NearestPairs
 from fuzzyspark.core.rows import Array, Rows
 
 _BOUNDARY_SHARE = 0.15  # of the rows. More would make each step dearer, and fewer would be chosen anew more often
@@ -69,6 +70,9 @@ class BoundaryRows:
 
 def _two_nearest(model: Clusters, tile: Rows) -> tuple[Array, Array, Array]:
     """For each row (n,): its cluster, and its dissimilarities to that and to the next."""
+    if model.searches:
+        pairs, d = model.geometry.nearest(tile.x, 2)
+        return pairs.clusters[0], d[0], d[1]
     d = model.geometry.dissimilarity(tile.x)
     costs = d.min(axis=0)
     clusters = nearest(d, costs)
@@ -80,9 +84,7 @@ def _totals(x: Array, w: Array, clusters: Array, k: int) -> Array:
     """Each cluster's weighted sum (k, p) of the rows `x` (n, p)."""
     if x.flags.f_contiguous:
         return np.column_stack([np.bincount(clusters, w * column, k) for column in x.T])
-    from scipy.sparse import csc_array
-
-    return csc_array((w, clusters, np.arange(len(x) + 1)), shape=(k, len(x))) @ x
+    return NearestPairs(k, clusters[None]).matrix(w[None]) @ x
 
 
 def _moved(sums: ClusterSums, origin: Clusters, model: Clusters) -> ClusterSums:

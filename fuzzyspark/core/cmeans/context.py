@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from fuzzyspark.core.cmeans.geometry.metric import Space
 from fuzzyspark.core.cmeans.init.search import trial_rows
+from fuzzyspark.core.cmeans.workload import Workload
 from fuzzyspark.core.rows import Array, Rows, Source
-
-_MIN_ROWS_PER_CLUSTER = 50  # a higher bar would make more fits begin with textbook steps, which take a pass each
 
 
 @dataclass(frozen=True)
@@ -18,17 +17,19 @@ class FitContext:
     initial_centers: list[Array]  # one or more sets (k, p)
     inliers: Rows  # the sample, less its outliers if there is a noise cluster
     has_shapes: bool = False  # whether many of the inliers lie outside round clusters, as on a ring
+    start_passes: int = 0  # over the table, that finding the initial centers took
 
     @property
     def k(self) -> int:
         return len(self.initial_centers[0])
 
     @property
+    def workload(self) -> Workload:
+        return Workload.of(self.source, self.k)
+
+    @property
     def is_sample_small(self) -> bool:
-        """Whether iterating on the sample would lead away from the optimum that the table has near the start."""
-        if self.source.is_full_table:
-            return False
-        return len(self.source.sample) < _MIN_ROWS_PER_CLUSTER * self.k
+        return self.workload.is_sample_small
 
     def trial_rows(self, seed: int) -> Rows:
         """Few enough of the inliers to try a model on quickly; `inliers` itself if they are few already."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from fuzzyspark.core.cmeans.loop import iterate
 from fuzzyspark.core.cmeans.model import Clusters
+from fuzzyspark.core.cmeans.rules import Fuzzy
 from fuzzyspark.core.numerics.distances import squared_lengths
 from fuzzyspark.core.numerics.powers import simple_exponent
 from fuzzyspark.core.rows import Array, Rows
@@ -26,6 +28,16 @@ _ROUND_ON_ALL_ROWS = 30
 _TRIAL_TOL = 2e-3
 _MERGING_DISTANCE = 0.25  # of two centers' initial distance
 _MERGING_OVERLAP = 0.35  # that shaped clusters must also have
+
+# Without a trial. On real tables of 8 to 384 features, centers began to merge where the rows' largest memberships
+# averaged 0.7 among their nearest few clusters, and 0.75 among all.
+_MEAN_CONFIDENCE = 0.8
+_MEAN_CONFIDENCE_AMONG_ALL = 0.85
+# Where groups lie apart no row is in doubt, and memberships that said otherwise would pull small clusters into large.
+_CLEAR_SHARE = 0.1  # of the rows
+_CLEAR_CONFIDENCE = 0.999
+_CONFIDENCE_ROWS = 2048
+_EXPONENT_STEP = 1.1
 
 _MAX_OVERLAP_CELLS = 2**26  # pairs times rows that are compared, which bounds the time
 _TILE_CELLS = 2**20  # of those at once, which bounds the memory
@@ -77,6 +89,25 @@ def choose_m(bound: float, degree: float, tests: Sequence[Callable[[float], bool
     return float(m)
 
 
+def softest_safe_m(model: Clusters, sample: Rows, highest: float) -> float:
+    """For work that is too large for trials: the highest m at which rows still belong mostly to one cluster.
+
+    `model` has k-means' centers, and a fuzzy rule with any m.
+    """
+    rows = sample[:: math.ceil(len(sample) / _CONFIDENCE_ROWS)]
+    _, d = model.nearest(rows.x, model.reach)
+    wanted_mean = _MEAN_CONFIDENCE if len(d) < model.k else _MEAN_CONFIDENCE_AMONG_ALL
+
+    exponent = simple_exponent(1 / (highest - 1))
+    while (m := 1 + 1 / exponent) > _MIN_M:
+        confidences = Fuzzy(m).assign(d, rows.labels).memberships[0]
+        clear_share = np.average(confidences >= _CLEAR_CONFIDENCE, weights=rows.w)
+        if np.average(confidences, weights=rows.w) >= wanted_mean and clear_share >= _CLEAR_SHARE:
+            break
+        exponent = simple_exponent(_EXPONENT_STEP * exponent)
+    return m
+
+
 def centers_merge(model: Clusters, few_rows: Rows, rows: Rows) -> bool:
     """Whether two clusters close in on each other when `model` is iterated. The last of the way can take very long.
 
@@ -112,8 +143,7 @@ def overlapping_pairs(model: Clusters, is_close: Array, rows: Rows, min_overlap:
         intersection = np.zeros(pairs)
         union = np.zeros(pairs)
         for tile in rows[::every].tiles(tile_rows):
-            _, assignment = model.assign(tile)
-            u = assignment.memberships
+            u = model.assign(tile).memberships
             intersection += np.minimum(u[a], u[b]) @ tile.w
             union += np.maximum(u[a], u[b]) @ tile.w
         overlaps = intersection > min_overlap * union

@@ -27,6 +27,7 @@ from fuzzyspark.core.cmeans.stopping import (
     cost_rose,
     is_fixed_point,
     is_flat_valley,
+    is_not_worth_a_pass,
     only_boundary_rows_switch,
     relative_shift,
 )
@@ -122,11 +123,12 @@ def converge(
     max_passes: int,
     reseed: Reseed | None = None,
     small_sample: bool = False,
+    min_gain: float = 0.0,
 ) -> Steps[Outcome]:
     """Take the best of `models` to a fixed point of the table, in at most `max_passes` passes (but at least one).
 
     `reseed` is asked once, after the first pass, and its model competes in the second. A `small_sample` cannot be
-    followed far, so the loop then begins with textbook steps.
+    followed far, so the loop then begins with textbook steps. It also ends at an update that gains under `min_gain`.
     """
     sample = source.sample
     # A sample that is the full table has missed no rows.
@@ -142,7 +144,8 @@ def converge(
         textbook = _textbook_update(model, sums, sample)
         shift = relative_shift(model, textbook, sums)
         converged = (
-            is_flat_valley(shift, progress, len(sample), tol)
+            is_not_worth_a_pass(model, shift, progress, min_gain)
+            or is_flat_valley(shift, progress, len(sample), tol)
             or (model.rule.hard and only_boundary_rows_switch(shift, progress, tol))
             or is_fixed_point(model, textbook, sums, sample, tol)
         )

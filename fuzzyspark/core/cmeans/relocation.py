@@ -5,29 +5,33 @@ from __future__ import annotations
 import numpy as np
 
 from fuzzyspark.core.cmeans.model import Clusters, ClusterSums
-from fuzzyspark.core.rows import Rows
+from fuzzyspark.core.rows import Array, Rows
+
+_MAX_RELOCATIONS = 16  # each measures all rows, so more centers than this move several at a time
 
 
 def relocate_empty(model: Clusters, sums: ClusterSums, rows: Rows) -> Clusters:
-    """Under the hard rule, each cluster that has no weight in `sums` takes the costliest of `rows`."""
-    if model.rule.hard:
-        for cluster in np.flatnonzero(sums.weights == 0).tolist():
-            model = _relocate(model, cluster, rows)
-    return model
+    """Each cluster that has no weight in `sums` takes the costliest of `rows`, if the rule can leave it none."""
+    if not model.rule.hard and model.reach == model.k:
+        return model
+    return _relocate(model, np.flatnonzero(sums.weights == 0), rows)
 
 
 def relocate_duplicates(model: Clusters, rows: Rows) -> Clusters:
     """Each center that equals an earlier one takes the costliest of `rows`."""
     equals_earlier = np.tril(model.center_distances() == 0, -1).any(axis=1)
-    for cluster in np.flatnonzero(equals_earlier).tolist():
-        model = _relocate(model, cluster, rows)
+    return _relocate(model, np.flatnonzero(equals_earlier), rows)
+
+
+def _relocate(model: Clusters, clusters: Array, rows: Rows) -> Clusters:
+    """Move these centers to the rows that the model fits worst, if it fits any less than perfectly."""
+    if not len(clusters):
+        return model
+    for group in np.array_split(clusters, min(len(clusters), _MAX_RELOCATIONS)):
+        _, costs = model.closest(rows.x)
+        worst = np.argsort(-costs, kind="stable")[: len(group)]
+        worst = worst[costs[worst] > 0]
+        centers = model.centers.copy()
+        centers[group[: len(worst)]] = rows.x[worst]
+        model = model.with_centers(centers)
     return model
-
-
-def _relocate(model: Clusters, cluster: int, rows: Rows) -> Clusters:
-    """Move one center to the row that the model fits worst, if it fits any less than perfectly."""
-    _, costs = model.closest(rows.x)
-    centers = model.centers.copy()
-    if costs.max() > 0:
-        centers[cluster] = rows.x[costs.argmax()]
-    return model.with_centers(centers)

@@ -34,16 +34,14 @@ class RoughRows:
     def suit(model: Clusters, rows: Rows, tol: float) -> bool:
         geometry = model.geometry
         is_plain = type(geometry) is Euclidean and geometry.norm is None and type(model.rule) is Fuzzy
-        if not is_plain or model.rule.noise or tol < _MIN_TOL or len(rows) * model.k < _MIN_CELLS:
+        if not is_plain or model.rule.noise or model.rule.reach or tol < _MIN_TOL or len(rows) * model.k < _MIN_CELLS:
             return False
         extremes = [max(rows.x.max(), -rows.x.min()), rows.w.min(), rows.w.max()]
         return all(1 / _RANGE < value < _RANGE for value in extremes)
 
     def sums(self, model: Clusters) -> ClusterSums:
-        if self._is_exact_enough:
-            sums = model.sums_under(model, self._rough, tile_rows=2 * model.tile)  # which take as many bytes
-        else:
-            sums = model.sums(self._rows)
+        rough_tile = 2 * model.tile  # which takes as many bytes
+        sums = model.sums(self._rough, rough_tile) if self._is_exact_enough else model.sums(self._rows)
         radii = model.radii(sums)
         from_origin = np.sqrt(squared_lengths(model.centers))
         self._is_exact_enough = bool((from_origin <= _MAX_RADII_FROM_ORIGIN * radii).all() and radii.min() > 1 / _RANGE)

@@ -10,7 +10,8 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from fuzzyspark.core.errors import InvalidModel
-from fuzzyspark.core.numerics.distances import nearest
+from fuzzyspark.core.numerics.distances import nearest, smallest_in_rows
+from fuzzyspark.core.numerics.pairs import NearestPairs
 from fuzzyspark.core.numerics.powers import power, quarters_in
 from fuzzyspark.core.rows import Array
 from fuzzyspark.core.serialization import Record
@@ -81,8 +82,16 @@ class Rule(Record):
         """Whether a new row's memberships sum to 1, and its weighted memberships are their m-th powers."""
         return self.noise is None
 
+    @property
+    def reach(self) -> int | None:
+        """How many of its nearest clusters a row can belong to; None for all."""
+        return None
+
     def assign(self, d: Array, labels: Array) -> Assignment:
-        """For dissimilarities `d` (k, n), which stay unchanged, and the rows' `labels` (n, t)."""
+        """For dissimilarities `d` (k, n), which stay unchanged, and the rows' `labels` (n, t).
+
+        `d` may also be to each row's nearest clusters alone, if those are at least as many as the `reach`.
+        """
         if self.noise is None:
             return self._assign(d, labels)
         with_noise = self._assign(self._with_noise(d), labels)
@@ -152,6 +161,10 @@ class Hard(Rule, tag="Hard"):
 
     hard: ClassVar[bool] = True
 
+    @property
+    def reach(self) -> int:
+        return 1
+
     def _assign(self, d: Array, labels: Array) -> Assignment:
         nearest_d = d.min(axis=0)
         u = _one_hot_minima(d, nearest_d)
@@ -163,9 +176,24 @@ class Fuzzy(Rule, tag="Power"):
     """Fuzzy c-means (Dunn 1973; Bezdek 1981): J = sum w u^m D, with each row's u summing to 1.
 
     So u is in proportion to (1 / D)^(1 / (m - 1)). A row that lies on centers is shared equally among them.
+
+    With `top`, only a row's so many nearest clusters share it. That is the least J with no more memberships above zero.
     """
 
     m: float
+    top: int | None = field(default=None, kw_only=True)
+
+    @property
+    def reach(self) -> int | None:
+        return self.top
+
+    def assign(self, d: Array, labels: Array) -> Assignment:
+        if self.top is None or self.top >= len(d):
+            return super().assign(d, labels)
+        clusters, nearest_d = smallest_in_rows(d.T.copy(), self.top)
+        pairs = NearestPairs(len(d), clusters.T)
+        among = super().assign(nearest_d.T, labels)
+        return Assignment(pairs.dense(among.memberships), pairs.dense(among.weighted_memberships), among.loss)
 
     def _assign(self, d: Array, labels: Array) -> Assignment:
         nearest_d = d.min(axis=0)

@@ -57,6 +57,11 @@ def only_boundary_rows_switch(shift: float, last: Progress, tol: float) -> bool:
     return bool(last.shift < np.sqrt(tol) and shift < np.sqrt(tol / _BOUNDARY_GAIN))
 
 
+def is_not_worth_a_pass(model: Clusters, shift: float, last: Progress, min_gain: float) -> bool:
+    """Whether the update would gain less than `min_gain` of the cost. Soft memberships get one update in any case."""
+    return bool(shift < np.sqrt(min_gain) and (model.rule.hard or np.isfinite(last.gain)))
+
+
 def cost_rose(before: float, after: float, rounding: float = ROUNDING) -> bool:
     """Whether by more than `rounding` of it."""
     return after > before + rounding * abs(before)
@@ -66,7 +71,7 @@ def center_shifts(model: Clusters, updated: Clusters) -> Array:
     """How far each center moves (k,), leaving out what rounding alone would move it."""
     is_unmoved = np.abs(updated.centers - model.centers) <= ROUNDING * np.abs(model.centers)
     destinations = np.where(is_unmoved, model.centers, updated.centers)
-    shifts = model.center_distances(destinations).diagonal()
+    shifts = model.distances_to_own(destinations)
     return np.where(is_unmoved.all(axis=1), 0.0, shifts)
 
 
@@ -85,6 +90,8 @@ def relative_shift(model: Clusters, updated: Clusters, sums: ClusterSums) -> flo
 
 
 def _membership_change(model: Clusters, updated: Clusters, tile: Rows) -> float:
-    _, before = model.assign(tile)
-    _, after = updated.assign(tile)
-    return np.abs(before.memberships - after.memberships).max()
+    before, after = (each.assign(tile) for each in (model, updated))
+    if not model.searches:
+        return np.abs(before.memberships - after.memberships).max()
+    # By rank, since a membership jumps where its cluster enters a row's nearest few.
+    return np.abs(before.assignment.memberships - after.assignment.memberships).max()

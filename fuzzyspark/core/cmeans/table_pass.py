@@ -57,12 +57,13 @@ def _sums_of(model: Clusters, keep_worst: bool, rows: Rows) -> TableSums:
     losses = []
 
     def sums_of_tile(tile: Rows) -> TableSums:
-        d, assignment = model.assign(tile)
-        losses.append(assignment.loss)
-        sums = model.tile_sums(tile, d, assignment)
+        assigned = model.assign(tile)
+        losses.append(assigned.assignment.loss)
+        sums = model.tile_sums(tile, assigned)
         if model.rule.hard and not model.rule.noise:
             return TableSums(sums, sizes=sums.weights, noise_size=0.0)
-        sizes = np.bincount(model.rule.winners(d) + 1, tile.w, model.k + 1)  # noise first
+        winners = assigned.pairs.clusters_at(model.rule.winners(assigned.d))
+        sizes = np.bincount(winners + 1, tile.w, model.k + 1)  # noise first
         return TableSums(sums, sizes[1:], noise_size=sizes[0])
 
     total = reduce(add, map(sums_of_tile, rows.tiles(model.tile)))

@@ -99,7 +99,9 @@ class LabelledSample:
 
 def _certainty_by_membership(model: ClusterModel, tile: Rows) -> Certainty:
     """The score is a row's largest membership."""
-    memberships = np.nan_to_num(model.outputs(tile, ["membership"])["membership"])
+    output = "topMemberships" if isinstance(model, Clusters) and model.searches else "membership"
+    memberships = np.nan_to_num(model.outputs(tile, [output])[output])
+    memberships = np.column_stack([memberships, np.zeros(len(tile))])  # a second, even if there is only one
     partitioned = np.partition(memberships, -2, axis=1)
     largest = partitioned[:, -1]
     second = partitioned[:, -2]
@@ -108,7 +110,7 @@ def _certainty_by_membership(model: ClusterModel, tile: Rows) -> Certainty:
 
 def _certainty_by_distance(model: Clusters, tile: Rows) -> Certainty:
     """The score is 1 less the ratio of a row's distances to its nearest and its second nearest center."""
-    two_smallest = np.partition(model.geometry.dissimilarity(tile.x), 1, axis=0)[:2]
+    _, two_smallest = model.nearest(tile.x, 2)
     nearest, second = two_smallest ** (1 / model.geometry.degree)
     ratio = np.divide(nearest, second, out=np.ones(len(second)), where=second > 0)
     return Certainty(1 - ratio, second <= _AMBIGUOUS_DISTANCE_RATIO * nearest)

@@ -11,9 +11,12 @@ from fuzzyspark.core.rows import Array, Rows
 _NEAR = 2.0  # standard deviations from a center, within which most of a cluster's rows lie
 _APART = 3.0  # summed deviations between two centers, beyond which even skewed clusters have a gap between them
 _SLIGHT = 0.1  # of the way to a newcomer, which a tight cluster may move and still be where it was
+_TOO_FEW_SAMPLED_ROWS = 12  # of so few, most may by chance be among the third that have changed sides
 
 
-def match(rows: Rows, old_labels: Array, new_labels: Array, old_centers: Array, new_centers: Array) -> Array:
+def match(
+    rows: Rows, old_labels: Array, new_labels: Array, old_centers: Array, new_centers: Array, is_sample: bool = False
+) -> Array:
     """For each new center the position of its old one, or -1. The labels of `rows` are positions too.
 
     A pair must share most of the rows of each. But an old model labels even a wholly new group, so a pair must also be
@@ -31,11 +34,14 @@ def match(rows: Rows, old_labels: Array, new_labels: Array, old_centers: Array, 
         if j is not None:
             matches[j] = i
 
-    # Clusters that are too small to be sampled can go only by their centers.
+    # Clusters that have too few of these rows to tell by can go only by their centers.
+    too_few = _TOO_FEW_SAMPLED_ROWS if is_sample else 0
+    matched = set(matches.tolist())
     for j, i in enumerate(pairs.nearest_old_centers()):
-        is_unsampled = j not in new.row_numbers and i not in old.row_numbers
-        if is_unsampled and i not in matches and pairs.is_near(i, j):
+        is_open = matches[j] < 0 and i not in matched
+        if is_open and max(old.row_count(i), new.row_count(j)) <= too_few and pairs.is_near(i, j):
             matches[j] = i
+            matched.add(i)
     return matches
 
 
@@ -57,6 +63,9 @@ class _Partition:
         self.centers = centers
         self.row_numbers = dict(members(labels))  # of the clusters that have rows
         self.weights = np.bincount(labels + 1, rows.w)[1:]
+
+    def row_count(self, cluster: int) -> int:
+        return len(self.row_numbers.get(cluster, ()))
 
     def deviation(self, cluster: int, line: Array) -> float:
         """The standard deviation of a cluster's rows in the direction of `line`."""

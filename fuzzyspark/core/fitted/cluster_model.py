@@ -25,6 +25,11 @@ class ClusterModel(Record):
         return len(self.centers)
 
     @property
+    def reach(self) -> int:
+        """How many clusters one row can belong to."""
+        return self.k
+
+    @property
     def tile(self) -> int:
         """How many rows to label at once."""
         raise NotImplementedError

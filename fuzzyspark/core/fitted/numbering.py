@@ -45,12 +45,12 @@ class Numbering(Record, tag="Numbering"):
         return slots
 
     def outputs(self, outputs: dict[str, Array]) -> dict[str, Array]:
-        """A model's `outputs` with ids as predictions, and with each (n, k) one as (n, slots)."""
+        """A model's `outputs` with ids for positions. Those with an entry for every cluster become (n, slots)."""
         renumbered = dict(outputs)
         for name, values in outputs.items():
-            if name == "prediction":
+            if name in ("prediction", "topClusters"):
                 renumbered[name] = self.of(values)
-            elif values.ndim == 2:
+            elif values.ndim == 2 and name != "topMemberships":
                 # A row with no memberships (NaN) has none in a retired slot either.
                 zero_or_nan = 0 * values[:, 0]
                 renumbered[name] = self.by_id(values.T, zero_or_nan).T

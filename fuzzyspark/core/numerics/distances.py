@@ -17,6 +17,7 @@ _SINGLE_CANCELLATION_SHARE = 1e-4  # in float32, which only rough steps use: fou
 
 _MIN_BASIS_ROWS = 256  # with fewer, setting up a `Basis` costs more than it saves
 _PAIRS_AT_ONCE = 4096  # bounds the memory of the differences, (pairs, p), when most rows lie on a center
+_MAX_SCANS = 24  # of a row for its smallest entries, beyond which one partial sort is quicker
 
 
 def squared_lengths(x: Array) -> Array:
@@ -45,6 +46,34 @@ def nearest(d: Array, smallest: Array | None = None) -> Array:
     countdown = np.arange(last, -1, -1, dtype=np.min_scalar_type(len(d)))
     marks = (d == smallest) * countdown[:, None]
     return last - marks.max(axis=0).astype(np.intp)
+
+
+def smallest_in_rows(table: Array, count: int) -> tuple[Array, Array]:
+    """The positions and the values (n, count) of the smallest entries in each row of `table`, which is overwritten.
+
+    They come in rising order, and of a tie the first comes first.
+    """
+    if count > _MAX_SCANS:
+        return _smallest_by_sorting(table, count)
+    rows = np.arange(len(table))
+    positions = np.empty((len(table), count), np.intp)
+    values = np.empty((len(table), count), table.dtype)
+    for rank in range(count):
+        positions[:, rank] = best = table.argmin(axis=1)
+        values[:, rank] = table[rows, best]
+        table[rows, best] = np.inf
+    return positions, values
+
+
+def _smallest_by_sorting(table: Array, count: int) -> tuple[Array, Array]:
+    positions = np.sort(np.argpartition(table, count - 1, axis=1)[:, :count], axis=1)
+    values = np.take_along_axis(table, positions, axis=1)
+    is_tied_at_the_end = (table <= values.max(axis=1, keepdims=True)).sum(axis=1) > count
+    for row in np.flatnonzero(is_tied_at_the_end):  # where the partial sort has taken any of the tie
+        positions[row] = np.argsort(table[row], kind="stable")[:count]
+        values[row] = table[row, positions[row]]
+    order = np.argsort(values, axis=1, kind="stable")
+    return np.take_along_axis(positions, order, axis=1), np.take_along_axis(values, order, axis=1)
 
 
 def squared_distances(centers: Array, x: Array, lengths: Array | None = None) -> Array:

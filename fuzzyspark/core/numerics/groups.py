@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fuzzyspark.core.numerics.pairs import NearestPairs
 from fuzzyspark.core.rows import Array, Rows
 
 
@@ -75,10 +76,6 @@ def mean_of(total: Array, weight: Array) -> Array:
 
 def group_means(rows: Rows, groups: Array, k: int) -> tuple[Array, Array]:
     """The weighted mean (k, p) and the weight (k,) of each of `groups` (n,); an empty group's mean is zero."""
-    from scipy.sparse import csc_array  # here, since Spark's workers import this module but never call this
-
     weight = np.bincount(groups, weights=rows.w, minlength=k)
     shares = rows.w / weight[groups]
-    column_starts = np.arange(len(rows) + 1)  # one entry in each column: that row's share of its group
-    averaging = csc_array((shares, groups, column_starts), shape=(k, len(rows)))
-    return averaging @ rows.x, weight
+    return NearestPairs(k, groups[None]).matrix(shares[None]) @ rows.x, weight

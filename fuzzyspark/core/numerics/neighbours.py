@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from fuzzyspark.core.numerics.distances import CANCELLATION_SHARE, squared_distances, squared_lengths
+from fuzzyspark.core.numerics.center_search import CenterSearch
 from fuzzyspark.core.rows import Array
 
 NORMS = {"manhattan": 1.0, "chebyshev": np.inf}  # the other distances become Euclidean once encoded
@@ -14,10 +14,6 @@ NORMS = {"manhattan": 1.0, "chebyshev": np.inf}  # the other distances become Eu
 _MAX_TREE_FEATURES = 15  # beyond these a tree prunes little, and a matrix product is quicker
 _LEAF_SIZE = 32  # larger leaves make a tree quicker to build, and leave more points to compare in each query
 _BOUND_PADDING = 1e-9  # relative; SciPy's bound on the distance is strict, and ours is inclusive
-
-# A brute-force search holds about this many distances at once (1 MB), but takes enough rows to make a product pay.
-_DISTANCES_AT_ONCE = 2**17
-_MIN_ROWS_AT_ONCE = 16
 
 _NEIGHBOURS_AT_ONCE = 2**20  # bounds the answer to one query, at 16 MB
 _TIE_GROWTH = 4  # where all k neighbours tie, the next query asks for this many times as many
@@ -68,48 +64,19 @@ class Neighbours:
         return distance, position
 
     def _query_by_brute_force(self, x: Array, k: int) -> tuple[Array, Array]:
-        """Matrix products find the neighbours, and differences give their exact distances and their order."""
         distances = np.full((len(x), k), np.inf)
         positions = np.zeros((len(x), k), dtype=np.intp)
         available = min(k, len(self.points))
-        for rows, neighbours in self._unordered_neighbours(x, available):
-            exact = np.column_stack([np.sqrt(squared_lengths(self.points[i] - x[rows])) for i in neighbours.T])
-            order = np.argsort(exact, axis=1)
-            distances[rows, :available] = np.take_along_axis(exact, order, axis=1)
-            positions[rows, :available] = np.take_along_axis(neighbours, order, axis=1)
+        found = self._search.nearest(x, available)
+        distances[:, :available] = np.sqrt(found.squared_distances.T)
+        positions[:, :available] = found.positions.T
         return distances, positions
 
-    def _unordered_neighbours(self, x: Array, k: int) -> Iterator[tuple[slice, Array]]:
-        """Slices of `x`, each with the positions (rows, k) of its rows' nearest points."""
-        origin = self.points[len(self.points) // 2]  # the expanded square is more exact near the origin
-        points = self.points - origin
-        point_lengths = squared_lengths(points)
-        coefficients = np.vstack([-2 * points.T, point_lengths])
-        step = max(_MIN_ROWS_AT_ONCE, _DISTANCES_AT_ONCE // len(points))
-        for start in range(0, len(x), step):
-            rows = slice(start, start + step)
-            queries = x[rows] - origin
-            # Squared distances less each query's own squared length, which does not change its ranking.
-            scores = np.column_stack([queries, np.ones(len(queries))]) @ coefficients
-            neighbours = _positions_of_smallest(scores, k)
-
-            # Where even the farthest neighbour's distance has cancelled, rounding may have chosen them.
-            query_lengths = squared_lengths(queries)
-            farthest = np.take_along_axis(scores, neighbours, axis=1).max(axis=1) + query_lengths
-            cancelled = np.flatnonzero(farthest <= CANCELLATION_SHARE * query_lengths)
-            if len(cancelled):
-                exact = squared_distances(queries[cancelled], points, point_lengths)
-                neighbours[cancelled] = _positions_of_smallest(exact, k)
-            yield rows, neighbours
+    @cached_property
+    def _search(self) -> CenterSearch:
+        return CenterSearch(self.points)
 
 
 def chunks(rows: Array, k: int) -> list[Array]:
     """`rows` in parts whose k neighbours each take little memory."""
     return np.array_split(rows, 1 + len(rows) * k // _NEIGHBOURS_AT_ONCE)
-
-
-def _positions_of_smallest(d: Array, k: int) -> Array:
-    """Those of the k smallest entries in each row of `d`, in no order."""
-    if k == 1:
-        return d.argmin(axis=1)[:, None]
-    return np.argpartition(d, k - 1, axis=1)[:, :k]

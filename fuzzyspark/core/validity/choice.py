@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from fuzzyspark.core.cmeans.api import MAX_K
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.validity.indices import INDICES, needs_of
-from fuzzyspark.core.validity.sums import Needs
+from fuzzyspark.core.validity.sums import SECOND_PASS, Needs
 
 # Beyond these, an index is left out unless it is asked for.
 _DEFAULT_COVARIANCE_FEATURES = 64  # the covariances take every pair of features for every row
 _DEFAULT_COVARIANCE_CELLS = 2**20  # of all clusters together: 8 MB from every task
 _DEFAULT_OVERLAP_CLUSTERS = 32  # the overlaps take every pair of clusters for every row
+_COSTLY_AT_LARGE_K = SECOND_PASS | Needs.ALL_CENTER_PAIRS | Needs.MOMENTS
 
 _MAX_COVARIANCE_CELLS = 2**25  # 256 MB
 _FLOAT_BYTES = 8
@@ -31,7 +33,17 @@ def choose_indices(
         raise InputError(
             f"Covariances of {p:,} features for {k} clusters pass the limit of 256 MB. Choose other indices."
         )
+    if k > MAX_K and (pairwise := [name for name in names if Needs.OVERLAPS in INDICES[name].needs]):
+        raise InputError(f"{pairwise} has a sum for every pair of clusters, and so needs k of at most {MAX_K:,}.")
     return names
+
+
+def left_out_for_k(k: int, is_hard: bool) -> list[str]:
+    """The indices that only the number of clusters keeps from the defaults."""
+    if k <= MAX_K:
+        return []
+    usual = _default_indices(MAX_K, 1, is_hard, has_covariances=False, has_cwb_alpha=False)
+    return [name for name in usual if INDICES[name].needs & _COSTLY_AT_LARGE_K]
 
 
 def _default_indices(k: int, p: int, is_hard: bool, has_covariances: bool, has_cwb_alpha: bool) -> list[str]:
@@ -40,19 +52,23 @@ def _default_indices(k: int, p: int, is_hard: bool, has_covariances: bool, has_c
         unavailable |= Needs.COVARIANCES
     if k > _DEFAULT_OVERLAP_CLUSTERS:
         unavailable |= Needs.OVERLAPS
+    if k > MAX_K:
+        unavailable |= _COSTLY_AT_LARGE_K
 
     names = [name for name, index in INDICES.items() if not index.needs & unavailable]
     if is_hard:
         names = [name for name in names if not INDICES[name].fuzzy_only]
     if not has_cwb_alpha:
-        names.remove("cwb")
+        names = [name for name in names if name != "cwb"]
     return names
 
 
 def sums_bytes(names: Sequence[str], k: int, p: int) -> int:
     """About what a pass for these indices adds up for k clusters of p features."""
     needs = needs_of(names)
-    floats_per_cluster = p * p if Needs.COVARIANCES in needs else 4 * p  # a matrix, or a few vectors
+    floats_per_cluster = p  # of the hard sums
+    if Needs.MOMENTS in needs:
+        floats_per_cluster += p * p if Needs.COVARIANCES in needs else 2 * p
     if Needs.OVERLAPS in needs:
         floats_per_cluster += 2 * k
     return _FLOAT_BYTES * max(k, 1) * floats_per_cluster

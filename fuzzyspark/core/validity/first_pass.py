@@ -11,46 +11,57 @@ import numpy as np
 from fuzzyspark.core.rows import Array, Rows, add
 from fuzzyspark.core.validity.clustering import Clustering, Tile, TileAssignment, tiles
 from fuzzyspark.core.validity.silhouette import of_nearest_other_cluster, of_own_cluster, silhouette_sums
-from fuzzyspark.core.validity.sums import FirstPassSums, FuzzySums, HardSums, MomentSums, Needs, OverlapSums
+from fuzzyspark.core.validity.sums import (
+    SECOND_PASS,
+    FirstPassSums,
+    FuzzySums,
+    HardSums,
+    MomentSums,
+    Needs,
+    OverlapSums,
+)
 
 _TINY = 1e-300  # under a logarithm, so that 0 ln 0 comes out as 0
 
 
 def first_pass(clusterings: Sequence[Clustering], needs: Needs, rows: Rows) -> list[FirstPassSums]:
     """The sums for each of `clusterings`, which have one fixed norm."""
+    needs &= ~SECOND_PASS
     return reduce(add, map(partial(_tile_sums, clusterings, needs), tiles(rows, clusterings, needs)))
 
 
 def _tile_sums(clusterings: Sequence[Clustering], needs: Needs, tile: Tile) -> list[FirstPassSums]:
-    # The clusterings' w u lie in one array, one below the other, so that one product gives all of their moments.
-    ends = np.cumsum([len(clustering.centers) for clustering in clusterings])
-    stacked_wu = np.empty((ends[-1], len(tile.rows)))
     all_sums = []
-    for clustering, wu in zip(clusterings, np.split(stacked_wu, ends[:-1]), strict=True):
-        assignment = clustering.assign(tile)
-        np.multiply(assignment.memberships, assignment.weights, out=wu)
-        all_sums.append(_sums_without_moments(tile, assignment, wu, clustering.is_hard, needs))
+    all_wu = []
+    for clustering in clusterings:
+        assignment = clustering.assign(tile, needs)
+        all_wu.append(assignment.memberships * assignment.weights)
+        all_sums.append(_sums_without_moments(tile, assignment, all_wu[-1], clustering.is_hard, needs))
     if Needs.MOMENTS not in needs:
         return all_sums
 
     p = tile.z.shape[1]
     terms = tile.products if Needs.COVARIANCES in needs else tile.squares
-    tables = np.split(stacked_wu @ terms.T, ends[:-1])
-    moments = [MomentSums(table[:, 0], first=table[:, 1 : 1 + p], second=table[:, 1 + p :]) for table in tables]
+    ends = np.cumsum([len(wu) for wu in all_wu])
+    tables = np.split(np.vstack(all_wu) @ terms.T, ends[:-1])  # one product for all clusterings
+    moments = [MomentSums(first=table[:, 1 : 1 + p], second=table[:, 1 + p :]) for table in tables]
     return [replace(sums, moments=own) for sums, own in zip(all_sums, moments, strict=True)]
 
 
 def _sums_without_moments(
     tile: Tile, assignment: TileAssignment, wu: Array, is_hard: bool, needs: Needs
 ) -> FirstPassSums:
-    """For one clustering. `wu` (k, n) is its memberships times the weights."""
+    """For one clustering. `wu` (c, n) is its memberships times the weights."""
+    pairs = assignment.pairs
     own_distances = of_own_cluster(assignment.distances, assignment.one_hot)
     fuzzy = root_cost = entropy = overlaps = silhouette = None
-    if Needs.MOMENTS in needs:
-        wum = assignment.weighted_memberships * assignment.weights
+    if Needs.FUZZY in needs:
+        wum = wu if is_hard else assignment.weighted_memberships * assignment.weights
         fuzzy = FuzzySums(
-            weights=wum.sum(axis=1),
-            costs=np.einsum("ij,ij->i", wum, assignment.distances),
+            sizes=pairs.totals(wu),
+            total=wu.sum(axis=0) @ tile.z,
+            weights=pairs.totals(wum),
+            costs=pairs.product_totals(wum, assignment.distances),
             squared_memberships=np.float64(np.vdot(wu, assignment.memberships)),
         )
         if Needs.ROOT_COST in needs:
@@ -66,7 +77,7 @@ def _sums_without_moments(
     return FirstPassSums(
         total_weight=tile.rows.w.sum(),
         loss=0.0 if assignment.loss is None else float(assignment.loss @ tile.rows.w),
-        hard=_hard_sums(tile, assignment.one_hot, own_distances),
+        hard=_hard_sums(tile, assignment, own_distances),
         fuzzy=fuzzy,
         root_cost=root_cost,
         entropy=entropy,
@@ -75,10 +86,9 @@ def _sums_without_moments(
     )
 
 
-def _hard_sums(tile: Tile, one_hot: Array, own_distances: Array) -> HardSums:
-    weights = one_hot * tile.rows.w
-    table = weights @ tile.basis.T  # of 1, z and |z|^2
-    return HardSums(weights=table[:, 0], totals=table[:, 1:-1], costs=weights @ own_distances)
+def _hard_sums(tile: Tile, assignment: TileAssignment, own_distances: Array) -> HardSums:
+    weights = assignment.pairs.matrix(assignment.one_hot * tile.rows.w)
+    return HardSums(weights=weights @ np.ones(len(tile.z)), totals=weights @ tile.z, costs=weights @ own_distances)
 
 
 def _overlap_sums(u: Array, w: Array, is_hard: bool) -> OverlapSums:

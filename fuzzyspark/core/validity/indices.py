@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fuzzyspark.core.cmeans.api import Fuzzy, Gaussian
-from fuzzyspark.core.numerics.distances import squared_distances, squared_lengths
+from fuzzyspark.core.numerics.distances import squared_lengths
 from fuzzyspark.core.numerics.groups import mean_of
 from fuzzyspark.core.rows import Array
 from fuzzyspark.core.validity.statistics import Statistics, Undefined, distances_to_others, taken
@@ -58,12 +58,12 @@ def fukuyama_sugeno(stats: Statistics) -> float:
 
 def xie_beni(stats: Statistics) -> float:
     """The mean cost, over the squared distance of the closest centers (Xie and Beni 1991)."""
-    return _ratio(stats.fuzzy.costs.sum(), stats.weight * stats.center_distances.min())
+    return _ratio(stats.fuzzy.costs.sum(), stats.weight * stats.closest_centers)
 
 
 def kwon(stats: Statistics) -> float:
     """As Xie and Beni's, from the total cost plus a penalty that keeps it from falling with k (Kwon 1998)."""
-    return _ratio(stats.fuzzy.costs.sum() + stats.centers_to_mean.mean(), stats.center_distances.min())
+    return _ratio(stats.fuzzy.costs.sum() + stats.centers_to_mean.mean(), stats.closest_centers)
 
 
 def pbmf(stats: Statistics) -> float:
@@ -72,13 +72,13 @@ def pbmf(stats: Statistics) -> float:
     E_1 sums the distances to the mean, E_k those to the centers, and D is the distance of the farthest centers.
     """
     gain = _ratio(stats.second.distance_to_mean, stats.k * taken(stats.first.root_cost))
-    return gain**2 * stats.center_distances.max()
+    return gain**2 * stats.farthest_centers
 
 
 def _compactness(stats: Statistics) -> float:
     """The sum over the clusters of their cost over their fuzzy size."""
     stats.require_two_clusters()
-    sizes = stats.moments.weights
+    sizes = stats.fuzzy.sizes
     if not sizes.all():
         raise Undefined("a cluster has no weight")
     return float((stats.fuzzy.costs / sizes).sum())
@@ -100,17 +100,17 @@ def zahid(stats: Statistics) -> float:
 
 def cwb_separation(stats: Statistics) -> float:
     """The term Dis of Rezaee, Lelieveldt and Reiber (1998), whose index is alpha Scat + Dis."""
-    distances = np.sqrt(stats.center_distances)
-    if distances.min() == 0:
+    if stats.closest_centers == 0:
         return np.inf
-    return float(distances.max() / distances.min() * (1 / distances.sum(axis=1)).sum())
+    closeness = sum((1 / np.sqrt(d).sum(axis=1)).sum() for _, d in distances_to_others(stats.centers))
+    return float(np.sqrt(stats.farthest_centers / stats.closest_centers) * closeness)
 
 
 def cwb_scattering(stats: Statistics) -> float:
     """Their term Scat: the mean length of the clusters' vectors of variances, over that of all rows."""
     moments = stats.moments
     v = stats.centers
-    variances = (stats.sums_of_squares - 2 * moments.first * v + moments.weights[:, None] * v**2) / stats.weight
+    variances = (stats.sums_of_squares - 2 * moments.first * v + stats.fuzzy.sizes[:, None] * v**2) / stats.weight
     return _ratio(np.linalg.norm(variances, axis=1).mean(), float(np.linalg.norm(stats.variance)))
 
 
@@ -119,8 +119,7 @@ def tsekouras(stats: Statistics) -> float:
     compactness = _compactness(stats)
     # The separation is the cost of c-means at m = 2, where each of these points has the others for its centers.
     points = np.vstack([stats.centers, stats.mean])
-    distances = distances_to_others(points).T.copy()
-    separation = Fuzzy(2.0).assign(distances, np.empty(0)).loss.sum()
+    separation = sum(Fuzzy(2.0).assign(d.T.copy(), np.empty(0)).loss.sum() for _, d in distances_to_others(points))
     return _ratio(compactness, float(separation))
 
 
@@ -201,12 +200,15 @@ def davies_bouldin(stats: Statistics) -> float:
     has_rows = stats.hard_sizes > 0
     means = stats.hard_means[has_rows]
     radii = mean_of(stats.second.distances_to_means, stats.hard_sizes)[has_rows]
-    distances = np.sqrt(squared_distances(means, means))
-    np.fill_diagonal(distances, np.inf)
-    if not distances.all():
-        return np.inf
-    ratios = np.add.outer(radii, radii) / distances
-    return float(ratios.max(axis=1).mean())
+    positions = np.arange(len(means))
+    worst_ratios = []
+    for some, distances in distances_to_others(means):
+        if not distances.all():
+            return np.inf
+        is_other = positions[some, None] != positions
+        summed_radii = np.add.outer(radii[some], radii)[is_other].reshape(distances.shape)
+        worst_ratios.append((summed_radii / np.sqrt(distances)).max(axis=1))
+    return float(np.concatenate(worst_ratios).mean())
 
 
 def _deviance_and_parameters(stats: Statistics) -> tuple[float, int]:
@@ -243,34 +245,36 @@ class Index:
     fuzzy_only: bool = False  # constant on a hard partition
 
 
-_ENTROPY = Needs.MOMENTS | Needs.ENTROPY
-_VOLUME = Needs.MOMENTS | Needs.COVARIANCES
+_ENTROPY = Needs.FUZZY | Needs.ENTROPY
+_SEPARATION = Needs.FUZZY | Needs.ALL_CENTER_PAIRS
+_VOLUME = Needs.FUZZY | Needs.MOMENTS | Needs.COVARIANCES
 _DENSITY = _VOLUME | Needs.CENTRAL_WEIGHTS
 
 INDICES = {
-    "partitionCoefficient": Index(partition_coefficient, Needs.MOMENTS, larger_is_better=True, fuzzy_only=True),
+    "partitionCoefficient": Index(partition_coefficient, Needs.FUZZY, larger_is_better=True, fuzzy_only=True),
     "modifiedPartitionCoefficient": Index(
-        modified_partition_coefficient, Needs.MOMENTS, larger_is_better=True, fuzzy_only=True
+        modified_partition_coefficient, Needs.FUZZY, larger_is_better=True, fuzzy_only=True
     ),
     "partitionEntropy": Index(partition_entropy, _ENTROPY, larger_is_better=False, fuzzy_only=True),
     "normalizedPartitionEntropy": Index(
         normalized_partition_entropy, _ENTROPY, larger_is_better=False, fuzzy_only=True
     ),
-    "fukuyamaSugeno": Index(fukuyama_sugeno, Needs.MOMENTS, larger_is_better=False),
-    "xieBeni": Index(xie_beni, Needs.MOMENTS, larger_is_better=False),
-    "kwon": Index(kwon, Needs.MOMENTS, larger_is_better=False),
-    "pbmf": Index(pbmf, Needs.MOMENTS | Needs.ROOT_COST | Needs.DISTANCE_TO_MEAN, larger_is_better=True),
-    "zahid": Index(zahid, Needs.MOMENTS | Needs.OVERLAPS, larger_is_better=True),
-    "zahidRatio": Index(zahid_ratio, Needs.MOMENTS, larger_is_better=True),
-    "cwb": Index(cwb_separation, Needs.MOMENTS, larger_is_better=False),  # `evaluate` adds alpha times the scattering
-    "tsekouras": Index(tsekouras, Needs.MOMENTS, larger_is_better=False),
+    "fukuyamaSugeno": Index(fukuyama_sugeno, Needs.FUZZY, larger_is_better=False),
+    "xieBeni": Index(xie_beni, Needs.FUZZY, larger_is_better=False),
+    "kwon": Index(kwon, Needs.FUZZY, larger_is_better=False),
+    "pbmf": Index(pbmf, _SEPARATION | Needs.ROOT_COST | Needs.DISTANCE_TO_MEAN, larger_is_better=True),
+    "zahid": Index(zahid, Needs.FUZZY | Needs.OVERLAPS, larger_is_better=True),
+    "zahidRatio": Index(zahid_ratio, Needs.FUZZY, larger_is_better=True),
+    # `evaluate` adds alpha times the scattering.
+    "cwb": Index(cwb_separation, _SEPARATION | Needs.MOMENTS, larger_is_better=False),
+    "tsekouras": Index(tsekouras, _SEPARATION, larger_is_better=False),
     "fuzzyHypervolume": Index(fuzzy_hypervolume, _VOLUME, larger_is_better=False),
     "partitionDensity": Index(partition_density, _DENSITY, larger_is_better=True),
     "averagePartitionDensity": Index(average_partition_density, _DENSITY, larger_is_better=True),
     "simplifiedSilhouette": Index(simplified_silhouette, Needs.SIMPLIFIED_SILHOUETTE, larger_is_better=True),
     "squaredSilhouette": Index(squared_silhouette, Needs.SQUARED_SILHOUETTE, larger_is_better=True),
     "calinskiHarabasz": Index(calinski_harabasz, Needs.NOTHING, larger_is_better=True),
-    "daviesBouldin": Index(davies_bouldin, Needs.DISTANCES_TO_MEANS, larger_is_better=False),
+    "daviesBouldin": Index(davies_bouldin, Needs.DISTANCES_TO_MEANS | Needs.ALL_CENTER_PAIRS, larger_is_better=False),
     "aic": Index(aic, Needs.NOTHING, larger_is_better=False),
     "bic": Index(bic, Needs.NOTHING, larger_is_better=False),
 }

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzyspark.core.numerics.distances import squared_lengths
+from fuzzyspark.core.numerics.pairs import NearestPairs
 from fuzzyspark.core.rows import Array, Rows, add
 from fuzzyspark.core.validity.clustering import Clustering, Tile, TileAssignment, tiles
 from fuzzyspark.core.validity.silhouette import FAR, of_nearest_other_cluster, of_own_cluster, silhouette_sums
@@ -55,20 +57,24 @@ def _central_masks(summaries: Sequence[ClusterSummary], tile: Tile) -> list[Arra
 def _clustering_sums(
     clustering: Clustering, summary: ClusterSummary, is_central: Array | None, needs: Needs, tile: Tile
 ) -> SecondPassSums:
-    assignment = clustering.assign(tile)
-    distances = tile.distances(np.vstack([summary.means, summary.mean]))
-    to_means = distances[:-1]
-    to_overall_mean = distances[-1]
-    to_own_mean = of_own_cluster(to_means, assignment.one_hot)
-
+    assignment = clustering.assign(tile, needs)
+    pairs = assignment.pairs
     central_weights = silhouette = None
-    if is_central is not None:
-        central_weights = (assignment.memberships * is_central) @ assignment.weights
-    if Needs.SQUARED_SILHOUETTE in needs:
-        silhouette = _squared_silhouette(to_means, to_own_mean, summary, assignment, clustering.is_hard)
+    if isinstance(pairs, NearestPairs):  # whose first is a row's own
+        to_own_mean = squared_lengths(tile.z - summary.means[pairs.clusters[0]])
+        to_overall_mean = squared_lengths(tile.z - summary.mean)
+    else:
+        distances = tile.distances(np.vstack([summary.means, summary.mean]))
+        to_means = distances[:-1]
+        to_overall_mean = distances[-1]
+        to_own_mean = of_own_cluster(to_means, assignment.one_hot)
+        if is_central is not None:
+            central_weights = (assignment.memberships * is_central) @ assignment.weights
+        if Needs.SQUARED_SILHOUETTE in needs:
+            silhouette = _squared_silhouette(to_means, to_own_mean, summary, assignment, clustering.is_hard)
     return SecondPassSums(
         distance_to_mean=np.sqrt(to_overall_mean) @ assignment.weights,
-        distances_to_means=assignment.one_hot @ (np.sqrt(to_own_mean) * tile.rows.w),
+        distances_to_means=pairs.matrix(assignment.one_hot) @ (np.sqrt(to_own_mean) * tile.rows.w),
         central_weights=central_weights,
         squared_silhouette=silhouette,
     )

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
+from fuzzyspark.core.numerics.center_search import CenterSearch
 from fuzzyspark.core.numerics.distances import squared_distances, squared_lengths
 from fuzzyspark.core.numerics.groups import mean_of
 from fuzzyspark.core.rows import Array
@@ -18,6 +20,7 @@ from fuzzyspark.core.validity.sums import FirstPassSums, FuzzySums, MomentSums, 
 T = TypeVar("T")
 
 _MIN_RELATIVE_VARIANCE = 1e-13  # of the squared mean; less may be mere rounding, and the feature counts as constant
+_DISTANCES_AT_ONCE = 2**22  # between centers
 
 
 class Undefined(Exception):
@@ -30,10 +33,14 @@ def taken(sums: T | None) -> T:
     return sums
 
 
-def distances_to_others(points: Array) -> Array:
-    """The squared distances (m, m - 1) from each of `points` (m, p) to each of the others."""
-    is_other = ~np.eye(len(points), dtype=bool)
-    return squared_distances(points, points)[is_other].reshape(len(points), -1)
+def distances_to_others(points: Array) -> Iterator[tuple[slice, Array]]:
+    """Some of `points` (m, p) at a time, with their squared distances (some, m - 1) to each of the others."""
+    positions = np.arange(len(points))
+    step = max(1, _DISTANCES_AT_ONCE // len(points))
+    for start in range(0, len(points), step):
+        some = slice(start, start + step)
+        is_other = positions[some, None] != positions
+        yield some, squared_distances(points, points[some]).T[is_other].reshape(len(is_other), -1)
 
 
 class Statistics:
@@ -68,8 +75,8 @@ class Statistics:
         mahalanobis = None
         if Needs.CENTRAL_WEIGHTS in needs and self.covariances is not None:
             mahalanobis = mahalanobis_coefficients(self.covariances, self.centers, self._varying_features)
-        # Without moments no index measures from the mean, and any point will do.
-        mean = self.mean if Needs.MOMENTS in needs else self.centers[0]
+        # Without the fuzzy sums no index measures from the mean, and any point will do.
+        mean = self.mean if Needs.FUZZY in needs else self.centers[0]
         return ClusterSummary(mean, self.hard_means, self.hard_sizes, self.hard_scatters, mahalanobis)
 
     def require_two_clusters(self) -> None:
@@ -81,22 +88,29 @@ class Statistics:
             raise Undefined("fewer than two clusters hold rows")
 
     @cached_property
-    def center_distances(self) -> Array:
-        """Squared, from each center to each of the others: (k, k - 1)."""
+    def closest_centers(self) -> float:
+        """The smallest squared distance between two centers."""
         self.require_two_clusters()
-        return distances_to_others(self.centers)
+        itself_and_nearest = CenterSearch(self.centers).nearest(self.centers, 2).squared_distances
+        return float(itself_and_nearest[1].min())
+
+    @cached_property
+    def farthest_centers(self) -> float:
+        """The largest."""
+        self.require_two_clusters()
+        return float(max(distances.max() for _, distances in distances_to_others(self.centers)))
 
     # The rest weighs each row by its memberships.
 
     @cached_property
     def weight(self) -> float:
         """Of all rows."""
-        return float(self.moments.weights.sum())
+        return float(self.fuzzy.sizes.sum())
 
     @cached_property
     def mean(self) -> Array:
         """Of all rows: (p,)."""
-        return self.moments.first.sum(axis=0) / (self.weight or 1.0)
+        return self.fuzzy.total / (self.weight or 1.0)
 
     @cached_property
     def variance(self) -> Array:
@@ -125,7 +139,7 @@ class Statistics:
     @cached_property
     def covariances(self) -> Array | None:
         """Each cluster's about its center, (k, q, q) for the q features that vary. None if any is singular."""
-        sizes = self.moments.weights
+        sizes = self.fuzzy.sizes
         upper_triangles = mean_of(self.moments.second, sizes)
         i, j = np.triu_indices(self.p)
         second = np.zeros((self.k, self.p, self.p))

@@ -14,7 +14,8 @@ class Needs(Flag):
 
     NOTHING = 0
 
-    MOMENTS = auto()  # the `MomentSums` and the `FuzzySums`
+    FUZZY = auto()  # the `FuzzySums`
+    MOMENTS = auto()  # the `MomentSums`
     COVARIANCES = auto()  # second moments of all pairs of features
     ROOT_COST = auto()
     ENTROPY = auto()
@@ -25,6 +26,8 @@ class Needs(Flag):
     DISTANCES_TO_MEANS = auto()
     CENTRAL_WEIGHTS = auto()
     SQUARED_SILHOUETTE = auto()
+
+    ALL_CENTER_PAIRS = auto()  # no sum, but the driver's time for every pair of clusters
 
 
 SECOND_PASS = Needs.DISTANCE_TO_MEAN | Needs.DISTANCES_TO_MEANS | Needs.CENTRAL_WEIGHTS | Needs.SQUARED_SILHOUETTE
@@ -43,15 +46,16 @@ class HardSums(Sums):
 class MomentSums(Sums):
     """Each cluster's moments about the origin, weighted by membership."""
 
-    weights: Array  # (k,): w u
     first: Array  # (k, p): w u x
     second: Array  # (k, p): w u x^2; or with COVARIANCES (k, p (p + 1) / 2), the upper triangle of w u x x^T
 
 
 @dataclass(frozen=True, eq=False)
 class FuzzySums(Sums):
-    """Of the powers of the memberships."""
+    """Of the memberships and their powers."""
 
+    sizes: Array  # (k,): w u
+    total: Array  # (p,): w u x, over all clusters
     weights: Array  # (k,): w u^m
     costs: Array  # (k,): w u^m |x - v|^2
     squared_memberships: float  # w u^2, over all clusters

@@ -13,7 +13,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Row
 
 from fuzzyspark.core.rows import Array, Rows
-from fuzzyspark.engine.batches import DOUBLE_BYTES
+from fuzzyspark.engine.batches import DOUBLE_BYTES, joined_tables, rows_per_sum
 from fuzzyspark.engine.ingest.fingerprint import Fingerprint
 from fuzzyspark.engine.ingest.packing import RANK_COLUMNS, Packer, partition_of, ranked_tables
 from fuzzyspark.engine.ingest.report import RowReport
@@ -25,6 +25,7 @@ T = TypeVar("T")
 
 # Each task has a fixed cost, so passes run as few tasks; but a task that is much larger than the rest idles cores.
 _TASK_BYTES = 2**28  # a task's share of the rows
+_TASK_BYTES_PER_MODEL_BYTE = 64  # or more than that, since each task is sent the model and sends back its sums
 _MIN_PARTIAL_BYTES = 2**18  # assumed of a partial result, whose size an example row may understate
 
 ReadTables = Callable[[Iterable[pa.RecordBatch]], Iterator[Array]]
@@ -45,6 +46,7 @@ class Blocks(ABC):
     """
 
     _passes: PassPlan  # which a subclass sets
+    _model_bytes = 0  # of the centers that passes are made for
 
     def __init__(self, packer: Packer, sent: Sequence[Row]) -> None:
         self.packer = packer
@@ -59,9 +61,14 @@ class Blocks(ABC):
         """The rows that were read in each partition, valid or not."""
         return [report.rows for report in self.partition_reports.values()]
 
-    @abstractmethod
     def balance(self, k: int) -> None:
         """Arrange for passes with k clusters to run as few, even tasks, with one for every core."""
+        self._model_bytes = DOUBLE_BYTES * self.validator.width * k
+        self._balance(k)
+
+    @abstractmethod
+    def _balance(self, k: int) -> None:
+        """Set the plan of the passes."""
 
     @abstractmethod
     def _fetch_ranked(self, quotas: dict[int, int]) -> dict[int, Array]:
@@ -97,8 +104,9 @@ class Blocks(ABC):
         Mapping an `example` shows the size of a partial result, and so how many the driver can fetch at once.
         """
         tasks, read, task_count = self._passes
-        partials = mapped(tasks, partial(_fold_partition, read, self.validator, mapper, merge), PARTIAL)
-        partial_bytes = _MIN_PARTIAL_BYTES
+        row_count = rows_per_sum(self._model_bytes, self.validator.width)
+        partials = mapped(tasks, partial(_fold_partition, read, row_count, self.validator, mapper, merge), PARTIAL)
+        partial_bytes = max(_MIN_PARTIAL_BYTES, 2 * self._model_bytes)
         if example is not None and task_count > 2:  # two partial results are fetched whatever their size
             partial_bytes = max(partial_bytes, len(pickle.dumps(mapper(example))))
 
@@ -111,7 +119,8 @@ class Blocks(ABC):
 
     def _needed_tasks(self, cores: int) -> int:
         """As few as are of a bounded size, and equally many for each core."""
-        return cores * math.ceil(self._bytes_of(self.report) / _TASK_BYTES / cores)
+        task_bytes = max(_TASK_BYTES, _TASK_BYTES_PER_MODEL_BYTE * self._model_bytes)
+        return cores * math.ceil(self._bytes_of(self.report) / task_bytes / cores)
 
 
 def _map_partition(
@@ -126,6 +135,7 @@ def _map_partition(
 
 def _fold_partition(
     read: ReadTables,
+    row_count: int,
     validator: RowValidator,
     mapper: Callable[[Rows], T],
     merge: Callable[[T, T], T],
@@ -133,7 +143,7 @@ def _fold_partition(
 ) -> Iterator[pa.RecordBatch]:
     def results() -> Iterator[Audited[Fingerprint, T]]:
         yield Audited(Fingerprint(), None)  # so that a partition without rows answers too
-        for table in read(batches):
+        for table in joined_tables(read(batches), row_count):
             yield Audited(Fingerprint.of(table), mapper(validator.unpack(table)))
 
     return reduced(results(), partial(merge_audited, merge))

@@ -43,7 +43,7 @@ class CachedBlocks(Blocks):
         read = partial(_tables, self.validator.width)
         self._passes = PassPlan(self._packed.select("block"), read, len(self.partition_reports))
 
-    def balance(self, k: int) -> None:
+    def _balance(self, k: int) -> None:
         largest_bytes = max(map(self._bytes_of, self.partition_reports.values()))
         total_bytes = self._bytes_of(self.report)
         task_count = self._passes.task_count

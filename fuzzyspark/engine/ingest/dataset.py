@@ -82,6 +82,8 @@ class Dataset:
 def map_encoded(encoding: Encoding, mapper: Callable[[Rows], T], merge: Callable[[T, T], T], rows: Rows) -> T:
     """`mapper` of these rows once they are encoded, a bounded number of them at a time."""
     encoded_width = encoding.edges[-1]
+    if not encoding.levels:
+        return mapper(encoding.encode_rows(rows))
     tiles = rows.tiles(_ENCODED_CELLS // encoded_width)
     return reduce(merge, (mapper(encoding.encode_rows(tile)) for tile in tiles))
 

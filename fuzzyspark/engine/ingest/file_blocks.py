@@ -39,10 +39,10 @@ class FileBlocks(Blocks):
         super().__init__(packer, _packed(partitions, packer))
         self._passes = self._passes_by(source.plan_for(heads), len(heads))
 
-    def balance(self, k: int) -> None:
+    def _balance(self, k: int) -> None:
         worthwhile_tasks = math.ceil(self._bytes_of(self.report) * max(k, 2) / _MIN_TASK_BYTES)
         wanted_tasks = min(self._needed_tasks(self._source.scan.cores), worthwhile_tasks)
-        self._passes = self._passes_by(*self._source.even_plan(self.partition_rows, wanted_tasks))
+        self._passes = self._passes_by(*self._source.even_plan(self.partition_rows, wanted_tasks, k))
 
     def _passes_by(self, plan: ReadPlan, task_count: int) -> PassPlan:
         return PassPlan(plan.partitions, partial(_tables, plan.read, self.validator), task_count)

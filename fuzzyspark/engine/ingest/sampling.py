@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from fuzzyspark.core.cmeans.workload import MAX_K
 from fuzzyspark.core.numerics.moments import Moments
 from fuzzyspark.core.numerics.sampling import sample_from_ranked
 from fuzzyspark.core.rows import Array, Rows
@@ -13,7 +14,7 @@ from fuzzyspark.engine.ingest.fingerprint import TableChanged
 # A larger sample needs fewer passes to correct it, but more of the driver's memory and time.
 SAMPLE_ROWS = 65_536
 _SAMPLE_CELLS = 2**22  # 32 MB, which bounds the rows beyond 64 features
-_ROWS_PER_CLUSTER = 100  # wanted at large k,
+_ROWS_PER_CLUSTER = 100  # wanted for as many clusters as the driver iterates on,
 _MAX_SAMPLE_CELLS = 2**24  # as far as 128 MB allow
 _MIN_ROWS_PER_CLUSTER = 2  # whatever they take
 
@@ -21,7 +22,7 @@ _MIN_ROWS_PER_CLUSTER = 2  # whatever they take
 def default_sample_size(width: int, k: int) -> int:
     """The rows to sample for k clusters of `width` features, where the user has not said."""
     usual = min(SAMPLE_ROWS, _SAMPLE_CELLS // width)
-    for_many_clusters = min(_ROWS_PER_CLUSTER * k, _MAX_SAMPLE_CELLS // width)
+    for_many_clusters = min(_ROWS_PER_CLUSTER * min(k, MAX_K), _MAX_SAMPLE_CELLS // width)
     return max(usual, for_many_clusters, _MIN_ROWS_PER_CLUSTER * k)
 
 

@@ -91,9 +91,9 @@ class ParquetSource(BatchSource):
         partitions = enumerate(self.scan.partitions)
         return self._plan_of(Tasks([[Piece(splits)] if i in wanted else [] for i, splits in partitions]), self._decoder)
 
-    def even_plan(self, rows: Sequence[int], task_count: int) -> tuple[ReadPlan, int]:
-        """A reading in about `task_count` even tasks, and their number. `rows` has those of each partition."""
-        tasks = even_tasks(self.scan.partitions, rows, task_count, self.scan.cores)
+    def even_plan(self, rows: Sequence[int], task_count: int, k: int) -> tuple[ReadPlan, int]:
+        """A reading in about `task_count` even tasks, and their number. The other arguments are `even_tasks`'."""
+        tasks = even_tasks(self.scan.partitions, rows, task_count, self.scan.cores, k)
         return self._plan_of(tasks, replace(self._decoder, verifies=False)), len(tasks)
 
     def _plan_of(self, tasks: Tasks, decoder: Decoder) -> ReadPlan:

@@ -33,7 +33,7 @@ from fuzzyspark.engine.parquet.inputs import InputLayout, input_fields
 from fuzzyspark.engine.parquet.source import confirm_readable, decoder_for
 from fuzzyspark.engine.parquet.tasks import even_tasks
 from fuzzyspark.engine.partials import PARTIAL, gather, reduced
-from fuzzyspark.engine.scoring import ScoringReader, output_type, score_batches
+from fuzzyspark.engine.scoring import ScoringReader, list_cells, output_type, score_batches
 from fuzzyspark.engine.workers import mapped, partition_id
 
 _ROW_GROUP_BYTES = 2**26  # before compression; a worker holds one row group
@@ -77,9 +77,10 @@ def write_scored(
     schema = T.StructType([*carried, *(T.StructField(name, output_type(output)) for output, name in outputs.items())])
     file_format = FileFormat.of(df, schema, destination.varied)
 
-    batch_rows = max(1, _SCORED_CELLS // reader.scorer.clusters.k)
+    batch_rows = max(1, _SCORED_CELLS // max(1, list_cells(reader.scorer, outputs)))
     if data.reader == "native":
-        reading = _from_files(df, fields, spec, len(features.names), data.partition_rows, batch_rows)
+        shape = reader.scorer.clusters.k, len(features.names)
+        reading = _from_files(df, fields, spec, shape, data.partition_rows, batch_rows)
     else:
         reading = _from_spark(df, fields, batch_rows)
     writer = _Writer(reading.read, len(inputs), layout, reader, list(outputs), file_format, destination.folder)
@@ -96,13 +97,20 @@ class _Reading(NamedTuple):
 
 
 def _from_files(
-    df: DataFrame, fields: list[Field], spec: InputSpec, width: int, partition_rows: Sequence[int], batch_rows: int
+    df: DataFrame,
+    fields: list[Field],
+    spec: InputSpec,
+    shape: tuple[int, int],
+    partition_rows: Sequence[int],
+    batch_rows: int,
 ) -> _Reading:
+    """For a model whose centers have this `shape`."""
+    k, width = shape
     scan, decoder = decoder_for(df, fields, spec.native_read, width)
     if len(scan.partitions) != len(partition_rows):
         raise Declined("Spark has split the files in another way")
     task_count = max(len(partition_rows), min(scan.cores, sum(partition_rows) // _MIN_FILE_ROWS))
-    tasks = even_tasks(scan.partitions, partition_rows, task_count, scan.cores)
+    tasks = even_tasks(scan.partitions, partition_rows, task_count, scan.cores, k)
     decoder = replace(decoder, batch_rows=min(decoder.batch_rows, batch_rows))
     return _Reading(tasks.frame(df.sparkSession), partial(tasks.own_batches, decoder), scan.partitions)
 

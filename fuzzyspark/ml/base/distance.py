@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from fuzzyspark.core.cmeans.geometry.bins import MIN_BINS
-from fuzzyspark.core.cmeans.geometry.metric import Metric
+from fuzzyspark.core.cmeans.geometry.metric import PLAIN_MEASURES, Metric
+from fuzzyspark.core.cmeans.workload import MAX_K
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.preprocessing.categories import AUTO
 from fuzzyspark.core.preprocessing.validation import Features
@@ -14,7 +15,7 @@ from fuzzyspark.engine.ingest.dataset import Dataset
 from fuzzyspark.engine.ingest.spec import InputSpec
 from fuzzyspark.ml.base.estimator import M
 from fuzzyspark.ml.base.iterative import IterativeEstimator
-from fuzzyspark.ml.base.memory import Footprint
+from fuzzyspark.ml.base.memory import LARGE_DRIVER_BYTES, Footprint
 from fuzzyspark.ml.params.shared import DistanceParams
 
 
@@ -33,6 +34,7 @@ class DistanceEstimator(DistanceParams, IterativeEstimator[M]):
         super()._check(features)
         self._check_measure(features)
         self._check_categories(features)
+        self._check_many_clusters(features)
         if self._value("learnFeatureWeights"):
             self._refuse("featureWeights", reason="with learnFeatureWeights")
         self._feature_weights(features)
@@ -57,12 +59,27 @@ class DistanceEstimator(DistanceParams, IterativeEstimator[M]):
         if both := [features.names[j] for j in features.logged if j in features.categorical]:
             raise InputError(f"logCols names {both}, which are categoricalCols. Only numbers take a logarithm.")
 
+    def _check_many_clusters(self, features: Features) -> None:
+        """Refuse what compares every row with every cluster, where those are too many."""
+        if self._k() <= MAX_K:
+            return
+        reason = f"with more than {MAX_K:,} clusters"
+        self._refuse("noise", "noiseDistance", "supervisionCol", "featureWeights", "learnFeatureWeights", reason=reason)
+        if features.categorical:
+            self._refuse("categoricalCols", reason=reason)
+        if self.getDistanceMeasure() not in PLAIN_MEASURES:
+            raise InputError(f"distanceMeasure must be one of {', '.join(PLAIN_MEASURES)} {reason}. Or lower k.")
+        if self._value("initMode") != "search":
+            self._refuse("initMode", reason=reason)
+
     def _footprint(self, p: int) -> Footprint:
         measure = self.getDistanceMeasure()
         if measure == "mahalanobis":
             return Footprint(p * p, remedy="Use fewer features, or another distance.")
         if measure in ("manhattan", "minkowski"):
             return Footprint(self._k() * p * MIN_BINS, remedy="Lower k, use fewer features, or another distance.")
+        if self._k() > MAX_K:
+            return Footprint(self._k() * p, limit=LARGE_DRIVER_BYTES)
         return super()._footprint(p)
 
     def _feature_weights(self, features: Features) -> tuple[float, ...] | None:

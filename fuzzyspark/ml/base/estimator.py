@@ -111,6 +111,10 @@ class ClusteringEstimator(TableParams, Saveable, Estimator[M]):
         """A copy that starts from these raw centers; None if this estimator cannot."""
         return None
 
+    def _improves_its_start(self, data: Dataset) -> bool:
+        """Whether a fit from given centers also finds the groups that they lack, so that no fresh fit is needed."""
+        return False
+
     def _input_spec(self) -> InputSpec:
         return InputSpec(
             source=self._source(),

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from fuzzyspark.core.cmeans.algorithms.cmeans import CMeans, fit_all
+from fuzzyspark.core.cmeans.algorithms.cmeans import CMeans
+from fuzzyspark.core.cmeans.fit import fit_all
 from fuzzyspark.core.cmeans.init.initial_centers import MODES_THAT_ESTIMATE_K
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.preprocessing.encoding import Encoding
@@ -22,15 +23,12 @@ from fuzzyspark.ml.params.shared import IterationParams
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-# With many clusters on a large real table, the last tenth of a percent of the cost takes half of the time.
-_COSTLY_SAMPLE_CELLS = 2**20  # rows times centers
-_EASED_TOL = 1e-3
-
 
 class IterativeEstimator(IterationParams, ClusteringEstimator[M]):
     """A subclass names its model class and turns its params into an algorithm."""
 
-    _eases_tol: ClassVar[bool] = False  # whether a costly fit stops sooner, unless `tol` is set
+    _weighs_work: ClassVar[bool] = False  # whether a costly fit stops sooner, unless `tol` is set
+    _previous_centers: Array | None = None  # raw, for a refit to start from. They may be too many for a param
 
     def _algorithm(self, data: Dataset, **shared: Any) -> CMeans:
         """`shared` holds the fields that every algorithm has, such as `k` and `tol`."""
@@ -48,25 +46,25 @@ class IterativeEstimator(IterationParams, ClusteringEstimator[M]):
             init=self._value("initMode") or "search",
             centers=self._initial_centers(data.encoding),
             seed=self._seed(),
-            tol=self._tol(data),
+            continues=self._previous_centers is not None,
+            tol=self.getTol(),
+            weighs_work=self._weighs_work and not self.isSet("tol"),
             max_passes=self.getMaxIter(),
         )
-
-    def _tol(self, data: Dataset) -> float:
-        is_costly = not data.is_full_table and len(data.sample) * self._k() >= _COSTLY_SAMPLE_CELLS
-        if self._eases_tol and is_costly and not self.isSet("tol"):
-            return _EASED_TOL
-        return self.getTol()
 
     def _starting_from(self, centers: Array, encoding: Encoding) -> Self | None:
         if not self.hasParam("initialCenters") or self._value("supervisionCol") or self._k() != len(centers):
             return None
-        warm = self.copy().setParams(initialCenters=centers, initMode=None)
+        warm = self.copy().setParams(k=len(centers), initialCenters=None, initMode=None)
+        warm._previous_centers = centers
         try:
             warm._initial_centers(encoding)
         except InputError:  # they coincide, or this distance does not allow them
             return None
         return warm
+
+    def _improves_its_start(self, data: Dataset) -> bool:
+        return self._algorithm_for(data).starts_on_executors(data)
 
     def _k(self) -> int:
         """The number of clusters; if the start estimates it, the least."""
@@ -102,8 +100,8 @@ class IterativeEstimator(IterationParams, ClusteringEstimator[M]):
 
     def _initial_centers(self, encoding: Encoding) -> Array | None:
         """The given centers (k, p), encoded."""
-        given = self._value("initialCenters")
-        if not given:
+        given = self._value("initialCenters") or self._previous_centers
+        if given is None or not len(given):
             return None
         invalid_counts: InvalidCounts = Counter()
         x, is_invalid = encoding.features.validate(encoding.raw(given, "initialCenters"), False, invalid_counts)

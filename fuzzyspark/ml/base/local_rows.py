@@ -1,4 +1,4 @@
-"""The rows that `predict` is given, in whatever form, as a table in the order of a model's features."""
+"""The rows that `predict` is given, in whatever form, as a table in a model's order; and the form of its answer."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fuzzyspark.core.errors import InputError, listed
+from fuzzyspark.core.rows import Array
 from fuzzyspark.engine.columns import FeatureSource
 from fuzzyspark.engine.compatibility import is_spark
 
@@ -32,6 +33,17 @@ def in_feature_order(rows: Any, source: FeatureSource, names: Sequence[str]) -> 
         values = [_as_numbers(value) for value in values]
         return values, bool(values) and np.ndim(values[0]) == 0
     return values, np.ndim(values) < 2
+
+
+def for_users(values: Array, is_invalid: Array, is_one_row: bool) -> Any:
+    """An output of the valid rows, with NaN for the others; for one row, its value alone."""
+    if is_invalid.any():
+        of_valid = values
+        values = np.full((len(is_invalid), *values.shape[1:]), np.nan)
+        values[~is_invalid] = of_valid
+    if not is_one_row:
+        return values
+    return values[0] if values.ndim > 1 else values[0].item()
 
 
 def _as_record(row: Any) -> Mapping[Any, Any] | None:

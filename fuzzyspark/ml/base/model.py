@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 from pyspark.ml import Model
 from pyspark.ml.param import Param
@@ -38,7 +37,7 @@ from fuzzyspark.engine.scan import scan
 from fuzzyspark.engine.scoring import ScoringReader, transform
 from fuzzyspark.ml.base import provenance
 from fuzzyspark.ml.base.evaluation import evaluate_all, index_names
-from fuzzyspark.ml.base.local_rows import in_feature_order
+from fuzzyspark.ml.base.local_rows import for_users, in_feature_order
 from fuzzyspark.ml.base.moves import moves
 from fuzzyspark.ml.base.summary import ClusteringSummary, SummaryOf
 from fuzzyspark.ml.params.shared import TableParams
@@ -360,16 +359,15 @@ class ClusteringModel(TableParams, Saveable, Model):
 
     def _score(self, rows: Any, output: str) -> Any:
         """One output for rows in memory."""
+        (values,) = self._scores(rows, [output])
+        return values
+
+    def _scores(self, rows: Any, outputs: Sequence[str]) -> list[Any]:
+        scorer = self._scorer
         rows, is_one_row = in_feature_order(rows, self._checked_source(), self.featureNames)
-        x = self._scorer.encoding.raw(rows, "The rows to score")
-        outputs, is_invalid = self._scorer.score(x, [output], self._checked_handle_invalid())
-        values = outputs[output]
-        if is_invalid.any():
-            values = np.full((len(is_invalid), *values.shape[1:]), np.nan)
-            values[~is_invalid] = outputs[output]
-        if not is_one_row:
-            return values
-        return values[0] if values.ndim > 1 else values[0].item()
+        x = scorer.encoding.raw(rows, "The rows to score")
+        scores, is_invalid = scorer.score(x, outputs, self._checked_handle_invalid())
+        return [for_users(scores[output], is_invalid, is_one_row) for output in outputs]
 
     def _labels(self, raw: Array) -> Array:
         """The cluster of each row of numbers and category codes; -1 for one that has none."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from fuzzyspark.core.cmeans.geometry.metric import MEASURES
 from fuzzyspark.core.cmeans.init.initial_centers import MODES
+from fuzzyspark.core.cmeans.workload import MAX_K, MAX_NEAREST_K
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.preprocessing.categories import AUTO
 from fuzzyspark.core.preprocessing.scaling import SCALINGS
@@ -24,8 +25,6 @@ from fuzzyspark.ml.params.converters import (
     number,
 )
 from fuzzyspark.ml.params.settings import Configurable, Output, Setting
-
-MAX_K = 2000
 
 
 class FeatureParams(signatures.FeatureParams, Configurable):
@@ -111,8 +110,8 @@ class IterationParams(signatures.IterationParams, TableParams):
     maxIter = Setting(integer(0), "most passes over the table; 0 keeps the starting centers", 100)
     tol = Setting(
         number(0, inclusive=True),
-        "stop when memberships and centers change less than this; unless set, KMeans and FuzzyCMeans take 0.001 for "
-        "many clusters on a large table",
+        "stop when memberships and centers change less than this; unless it is set, KMeans and FuzzyCMeans stop large "
+        "work sooner, once a pass gains too little",
         1e-4,
     )
     confidenceCol = Output("the row's largest membership")
@@ -125,6 +124,12 @@ class CenterParams(signatures.CenterParams, IterationParams):
     k = Setting(integer(1, MAX_K), "number of clusters", 2)
     initMode = Setting(choice(*MODES), "how to start: " + ", ".join(MODES), "search")
     initialCenters = Setting(ROWS, "centers to start from, in the columns' own units; clusters keep their order")
+
+
+class ManyCenterParams(signatures.ManyCenterParams, CenterParams):
+    """Params of those that need compare a row only with its nearest centers."""
+
+    k = Setting(integer(1, MAX_NEAREST_K), "number of clusters", 2)
 
 
 class SoftParams(signatures.SoftParams, CenterParams):

@@ -125,7 +125,7 @@ class AutoKMeans:
         def setMaxIter(self, value: int | None) -> Self:
             """Most passes over the table; 0 keeps the starting centers."""
         def setTol(self, value: float | None) -> Self:
-            """Stop when memberships and centers change less than this; unless set, KMeans and FuzzyCMeans take 0.001 for many clusters on a large table."""
+            """Stop when memberships and centers change less than this; unless it is set, KMeans and FuzzyCMeans stop large work sooner, once a pass gains too little."""
         def setDistanceMeasure(self, value: str | None) -> Self:
             """The distance: euclidean, mahalanobis, manhattan, minkowski, cosine, correlation, dice, haversine."""
         def setMinkowskiP(self, value: float | None) -> Self:
@@ -491,7 +491,7 @@ class EntropyCMeans:
         def setMaxIter(self, value: int | None) -> Self:
             """Most passes over the table; 0 keeps the starting centers."""
         def setTol(self, value: float | None) -> Self:
-            """Stop when memberships and centers change less than this; unless set, KMeans and FuzzyCMeans take 0.001 for many clusters on a large table."""
+            """Stop when memberships and centers change less than this; unless it is set, KMeans and FuzzyCMeans stop large work sooner, once a pass gains too little."""
         def setK(self, value: int | None) -> Self:
             """Number of clusters."""
         def setInitMode(self, value: str | None) -> Self:
@@ -560,6 +560,9 @@ class FuzzyCMeans:
             initialCenters: Sequence[Sequence[Any]] | Iterable[Any] | None = None,
             membershipCol: str | None = 'membership',
             m: float | None = None,
+            topN: int | None = None,
+            topClustersCol: str | None = 'topClusters',
+            topMembershipsCol: str | None = 'topMemberships',
             supervisionCol: str | None = None,
             supervisionWeight: float | None = None,
             featureWeights: Sequence[float] | Mapping[str, float] | NDArray[Any] | None = None,
@@ -595,6 +598,9 @@ class FuzzyCMeans:
             initialCenters: Sequence[Sequence[Any]] | Iterable[Any] | None = ...,
             membershipCol: str | None = ...,
             m: float | None = ...,
+            topN: int | None = ...,
+            topClustersCol: str | None = ...,
+            topMembershipsCol: str | None = ...,
             supervisionCol: str | None = ...,
             supervisionWeight: float | None = ...,
             featureWeights: Sequence[float] | Mapping[str, float] | NDArray[Any] | None = ...,
@@ -615,7 +621,7 @@ class FuzzyCMeans:
         def setMaxIter(self, value: int | None) -> Self:
             """Most passes over the table; 0 keeps the starting centers."""
         def setTol(self, value: float | None) -> Self:
-            """Stop when memberships and centers change less than this; unless set, KMeans and FuzzyCMeans take 0.001 for many clusters on a large table."""
+            """Stop when memberships and centers change less than this; unless it is set, KMeans and FuzzyCMeans stop large work sooner, once a pass gains too little."""
         def setDistanceMeasure(self, value: str | None) -> Self:
             """The distance: euclidean, mahalanobis, manhattan, minkowski, cosine, correlation, dice, haversine."""
         def setMinkowskiP(self, value: float | None) -> Self:
@@ -630,8 +636,6 @@ class FuzzyCMeans:
             """How to start: search, k-means++, minmax, subtractive, entropy."""
         def setInitialCenters(self, value: Sequence[Sequence[Any]] | Iterable[Any] | None) -> Self:
             """Centers to start from, in the columns' own units; clusters keep their order."""
-        def setM(self, value: float | None) -> Self:
-            """The fuzzifier, above 1; larger is fuzzier. Unless set, chosen from the data."""
         def setSupervisionCol(self, value: str | None) -> Self:
             """A column with, for some rows, a cluster id or an array of soft targets."""
         def setSupervisionWeight(self, value: float | None) -> Self:
@@ -644,6 +648,14 @@ class FuzzyCMeans:
 
 class FuzzyCMeansParams:
     if TYPE_CHECKING:
+        def getM(self) -> float | None:
+            """The fuzzifier, above 1; larger is fuzzier. Unless set, chosen from the data."""
+        def getTopN(self) -> int | None:
+            """How many of its nearest clusters a row belongs to. Unless set, all; beyond k = 2,000, 8."""
+        def getTopClustersCol(self) -> str:
+            """Output column for the ids of the row's topN clusters, nearest first; an empty name turns it off."""
+        def getTopMembershipsCol(self) -> str:
+            """Output column for the row's memberships in those; an empty name turns it off."""
         def getSupervisionCol(self) -> str | None:
             """A column with, for some rows, a cluster id or an array of soft targets."""
         def getSupervisionWeight(self) -> float | None:
@@ -652,6 +664,14 @@ class FuzzyCMeansParams:
             """A factor for each feature, in order or by name."""
         def getLearnFeatureWeights(self) -> bool:
             """Whether to learn the feature weights from the data."""
+        def setM(self, value: float | None) -> Self:
+            """The fuzzifier, above 1; larger is fuzzier. Unless set, chosen from the data."""
+        def setTopN(self, value: int | None) -> Self:
+            """How many of its nearest clusters a row belongs to. Unless set, all; beyond k = 2,000, 8."""
+        def setTopClustersCol(self, value: str | None) -> Self:
+            """Output column for the ids of the row's topN clusters, nearest first; an empty name turns it off."""
+        def setTopMembershipsCol(self, value: str | None) -> Self:
+            """Output column for the row's memberships in those; an empty name turns it off."""
 
 
 class FuzzyParams:
@@ -725,7 +745,7 @@ class GaussianMixture:
         def setMaxIter(self, value: int | None) -> Self:
             """Most passes over the table; 0 keeps the starting centers."""
         def setTol(self, value: float | None) -> Self:
-            """Stop when memberships and centers change less than this; unless set, KMeans and FuzzyCMeans take 0.001 for many clusters on a large table."""
+            """Stop when memberships and centers change less than this; unless it is set, KMeans and FuzzyCMeans stop large work sooner, once a pass gains too little."""
         def setK(self, value: int | None) -> Self:
             """Number of clusters."""
         def setInitMode(self, value: str | None) -> Self:
@@ -821,7 +841,7 @@ class GustafsonKessel:
         def setMaxIter(self, value: int | None) -> Self:
             """Most passes over the table; 0 keeps the starting centers."""
         def setTol(self, value: float | None) -> Self:
-            """Stop when memberships and centers change less than this; unless set, KMeans and FuzzyCMeans take 0.001 for many clusters on a large table."""
+            """Stop when memberships and centers change less than this; unless it is set, KMeans and FuzzyCMeans stop large work sooner, once a pass gains too little."""
         def setK(self, value: int | None) -> Self:
             """Number of clusters."""
         def setInitMode(self, value: str | None) -> Self:
@@ -933,7 +953,7 @@ class IterationParams:
         def getMaxIter(self) -> int:
             """Most passes over the table; 0 keeps the starting centers."""
         def getTol(self) -> float:
-            """Stop when memberships and centers change less than this; unless set, KMeans and FuzzyCMeans take 0.001 for many clusters on a large table."""
+            """Stop when memberships and centers change less than this; unless it is set, KMeans and FuzzyCMeans stop large work sooner, once a pass gains too little."""
         def getConfidenceCol(self) -> str:
             """Output column for the row's largest membership; an empty name turns it off."""
         def getDistanceCol(self) -> str:
@@ -1011,7 +1031,7 @@ class KMeans:
         def setMaxIter(self, value: int | None) -> Self:
             """Most passes over the table; 0 keeps the starting centers."""
         def setTol(self, value: float | None) -> Self:
-            """Stop when memberships and centers change less than this; unless set, KMeans and FuzzyCMeans take 0.001 for many clusters on a large table."""
+            """Stop when memberships and centers change less than this; unless it is set, KMeans and FuzzyCMeans stop large work sooner, once a pass gains too little."""
         def setDistanceMeasure(self, value: str | None) -> Self:
             """The distance: euclidean, mahalanobis, manhattan, minkowski, cosine, correlation, dice, haversine."""
         def setMinkowskiP(self, value: float | None) -> Self:
@@ -1072,6 +1092,12 @@ class KSelectorParams:
             """Prefer a k whose clusters all have this many rows."""
         def getMinClusterShare(self) -> float:
             """Prefer a k whose clusters all have this share."""
+
+
+class ManyCenterParams:
+    if TYPE_CHECKING:
+        def getK(self) -> int:
+            """Number of clusters."""
 
 
 class NoiseParams:
@@ -1149,7 +1175,7 @@ class PossibilisticCMeans:
         def setMaxIter(self, value: int | None) -> Self:
             """Most passes over the table; 0 keeps the starting centers."""
         def setTol(self, value: float | None) -> Self:
-            """Stop when memberships and centers change less than this; unless set, KMeans and FuzzyCMeans take 0.001 for many clusters on a large table."""
+            """Stop when memberships and centers change less than this; unless it is set, KMeans and FuzzyCMeans stop large work sooner, once a pass gains too little."""
         def setK(self, value: int | None) -> Self:
             """Number of clusters."""
         def setInitMode(self, value: str | None) -> Self:
@@ -1237,7 +1263,7 @@ class PossibilisticFuzzyCMeans:
         def setMaxIter(self, value: int | None) -> Self:
             """Most passes over the table; 0 keeps the starting centers."""
         def setTol(self, value: float | None) -> Self:
-            """Stop when memberships and centers change less than this; unless set, KMeans and FuzzyCMeans take 0.001 for many clusters on a large table."""
+            """Stop when memberships and centers change less than this; unless it is set, KMeans and FuzzyCMeans stop large work sooner, once a pass gains too little."""
         def setK(self, value: int | None) -> Self:
             """Number of clusters."""
         def setInitMode(self, value: str | None) -> Self:

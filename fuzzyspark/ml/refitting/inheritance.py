@@ -30,6 +30,8 @@ def inherited_params(
     offered = {} if "memberCols" in given else _ways_of_reading(model, heir, given)
     if model.getHandleInvalid() == "impute":
         offered["handleInvalid"] = "impute"
+    if "supervisionCol" not in given:
+        offered["topN"] = model._given("topN")
     if not given.keys() & _DECIDE_K and given.get("initMode") not in MODES_THAT_ESTIMATE_K:
         offered["k"] = model.summary.k
     if not refresh:

@@ -124,7 +124,8 @@ class Previous:
     def _matched_ids(self, sample: LabelledSample, old_centers: Array) -> Array:
         scorer = self.model._scorer
         old_labels = self.model._labels(scorer.encoding.recoded(sample.raw, sample.scorer.encoding))
-        matches = match(sample.rows, scorer.positions(old_labels), sample.labels, old_centers, sample.centers)
+        labels = scorer.positions(old_labels), sample.labels
+        matches = match(sample.rows, *labels, old_centers, sample.centers, is_sample=not sample.is_full_table)
         return lasting_ids(matches, scorer.ids, first_unused=len(scorer.centers()))
 
 

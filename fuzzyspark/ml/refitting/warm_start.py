@@ -29,11 +29,15 @@ def fit_fresh_and_warm(
 ) -> tuple[list[ClusteringModel], ClusteringModel | None]:
     """A model for each estimator, and the one among them, if any, that started from the previous centers.
 
-    The estimator that has the previous k is fitted both ways, in the same passes.
+    The estimator that has the previous k is fitted both ways, in the same passes, unless the work is large.
     """
     fit_all = estimators[0]._fit_all
+    centers = previous.centers
     for position, estimator in enumerate(estimators):
-        if warm := estimator._starting_from(previous.centers, data.encoding):
+        if warm := estimator._starting_from(centers, data.encoding):
+            if warm._improves_its_start(data):
+                models = fit_all([*estimators[:position], warm, *estimators[position + 1 :]], data, sweep=is_sweep)
+                return models, models[position]
             *models, continued = fit_all([*estimators, warm], data, sweep=True)
             if _is_clearly_better(models[position], continued, data.sample):
                 return models, None

@@ -10,7 +10,7 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
-FORMAT = 3
+FORMAT = 4
 
 Saved = dict[str, Any]  # one estimator or model, as `persistence.describe` gives it
 
@@ -46,9 +46,17 @@ def _from_2_to_3(saved: Saved) -> None:
     features |= {"log_units": [], "missing": [], "times": [], "time_zone": "UTC", "reads_text": False}
 
 
+def _from_3_to_4(saved: Saved) -> None:
+    """Format 4 adds the number of nearest clusters that share a row."""
+    scorer = _state(saved).get("scorer")
+    rule = scorer["fields"]["clusters"]["fields"].get("rule") if scorer else None
+    if rule and rule["kind"] in ("Power", "Supervised"):
+        rule["fields"]["top"] = None
+
+
 def _state(saved: Saved) -> dict[str, Any]:
     """Empty for an estimator."""
     return saved["state"]["items"] if saved["state"] else {}
 
 
-_STEPS: dict[int, Callable[[Saved], None]] = {1: _from_1_to_2, 2: _from_2_to_3}
+_STEPS: dict[int, Callable[[Saved], None]] = {1: _from_1_to_2, 2: _from_2_to_3, 3: _from_3_to_4}

@@ -31,5 +31,5 @@ def metric(name):
 def memberships(model, x):
     """Of shape (n, k)."""
     rows = Rows.of(np.asarray(x, float).reshape(len(x), -1))
-    _, assignment = model.assign(rows)
+    assignment = model.assign(rows).assignment
     return assignment.memberships.T

@@ -84,5 +84,5 @@ def test_the_objective_never_rises(geometry, rule):
 def test_sums_with_weights_equal_those_of_repeated_rows(geometry):
     x, w, _ = random_rows(geometry, 0)
     result = fit(GEOMETRIES[geometry], x, w=w, sample_size=80)
-    _, assignment = result.model.assign(Rows.of(np.repeat(x, w.astype(int), axis=0)))
+    assignment = result.model.assign(Rows.of(np.repeat(x, w.astype(int), axis=0))).assignment
     assert result.cost == pytest.approx(assignment.loss.sum())

@@ -46,7 +46,7 @@ def test_noise_rows_count_less_or_not_at_all():
     assert indices["noiseShare"] == pytest.approx(is_noise.mean())
     assert indices["daviesBouldin"] == pytest.approx(metrics.davies_bouldin_score(IRIS[~is_noise], labels[~is_noise]))
 
-    u = model.assign(Rows.of(IRIS))[1].memberships
+    u = model.assign(Rows.of(IRIS)).memberships
     assert indices["partitionCoefficient"] == pytest.approx(((u**2).sum(axis=0) / u.sum(axis=0)).sum() / u.sum())
 
 

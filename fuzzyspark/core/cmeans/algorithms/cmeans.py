@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar
@@ -11,18 +10,28 @@ import numpy as np
 
 from fuzzyspark.core import passes
 from fuzzyspark.core.cmeans.context import FitContext
-from fuzzyspark.core.cmeans.fuzzifier import USUAL_M, centers_merge, choose_m, collapse_bound, overlapping_pairs
+from fuzzyspark.core.cmeans.fuzzifier import (
+    USUAL_M,
+    centers_merge,
+    choose_m,
+    collapse_bound,
+    overlapping_pairs,
+    softest_safe_m,
+)
+from fuzzyspark.core.cmeans.geometry.cosine import Cosine
 from fuzzyspark.core.cmeans.geometry.euclidean import Euclidean
 from fuzzyspark.core.cmeans.geometry.metric import Metric, Space
 from fuzzyspark.core.cmeans.init.initial_centers import find_initial_centers
 from fuzzyspark.core.cmeans.init.reseeding import reseed
 from fuzzyspark.core.cmeans.init.shortlist import shortlist
+from fuzzyspark.core.cmeans.init.splitting import Splitting
 from fuzzyspark.core.cmeans.loop import Outcome, Reseed, converge, iterate
 from fuzzyspark.core.cmeans.model import Clusters
 from fuzzyspark.core.cmeans.noise.distance import noise_cost
 from fuzzyspark.core.cmeans.noise.inliers import find_inliers
 from fuzzyspark.core.cmeans.relocation import relocate_duplicates
 from fuzzyspark.core.cmeans.rules import Fuzzy, Hard, Rule
+from fuzzyspark.core.cmeans.workload import Workload
 from fuzzyspark.core.fitted.result import FitResult, by_size, check_distinct
 from fuzzyspark.core.fitted.warnings import CoincidingCenters, EmptyClusters, FitWarning, NotConverged
 from fuzzyspark.core.passes import Steps
@@ -30,8 +39,7 @@ from fuzzyspark.core.rows import Array, Rows, Source
 
 _WARM_START_PART = 3  # a warm start may take one in this many passes, so that the fit proper keeps most of them
 _MAX_RENUMBERINGS = 3  # each costs passes, and tied rows could change the order for ever
-_LARGE_SAMPLE_CELLS = 2**18  # rows times centers, from which the powers in a fit take a tenth of a second
-_GUESSED_K = 20  # to size Minkowski's histograms by, before k is estimated
+_TIE_ROWS = 2048  # of large work, in which ties are looked for. Rarer ones would not be worth a pass
 
 # A reseeded model need only be good enough to compete in the next pass.
 _RESEED_TOL = 2e-3
@@ -44,8 +52,8 @@ COINCIDING_OVERLAP = 0.9  # of two clusters' memberships, where close centers al
 class CMeans:
     """The c-means algorithm: hard at `m` = 1, and with `m` chosen from the data if it is None.
 
-    `fit_all` calls `context`, chooses m, and then runs `steps`. A variant overrides `rule`, or `initial_models` if it
-    needs more than a rule, and perhaps `report`.
+    `fit_all` calls `context` and `started`, chooses m, and then runs `steps`. A variant overrides `rule`, or
+    `initial_models` if it needs more than a rule, and perhaps `report`.
     """
 
     k: int | None  # None if the search for initial centers is to estimate it
@@ -58,6 +66,9 @@ class CMeans:
     seed: int = 0
     tol: float = 1e-4
     max_passes: int = 100
+    top: int | None = None  # how many of its nearest clusters share a row; None for all
+    weighs_work: bool = False  # whether costly work may stop before `tol` is reached
+    continues: bool = False  # whether `centers` are an earlier fit's, which large work then improves as its start
 
     reseeds: ClassVar[bool] = True  # whether the worst-fitted rows may earn a center
     coinciding_radii: ClassVar[float] = 0.05  # centers that are closer than this coincide
@@ -70,6 +81,8 @@ class CMeans:
         rows = source.sample
         rng = np.random.default_rng(self.seed)
         check_distinct(self.k, _count_distinct(rows, space.euclidean))
+        if self.starts_on_executors(source):
+            return FitContext(source, space, [], rows)
         has_shapes = False
         if self.noise:
             k = self.k or len(find_initial_centers(rows, space.euclidean, None, self.init, rng)[0])
@@ -80,11 +93,32 @@ class CMeans:
             initial_centers = [self.centers]
         return FitContext(source, space, initial_centers, rows, has_shapes)
 
+    def outgrows_driver(self, source: Source) -> bool:
+        """Whether this is plain c-means, on work that is too large for steps on the sample."""
+        is_plain = type(self) is CMeans and not self.noise and self.metric.is_plain
+        return is_plain and self.k is not None and Workload.of(source, self.k).outgrows_driver
+
+    def starts_on_executors(self, source: Source) -> bool:
+        is_start_open = self.init == "search" and (self.centers is None or self.continues)
+        return is_start_open and self.outgrows_driver(source)
+
+    def started(self, context: FitContext) -> Steps[FitContext]:
+        """The context with its initial centers, if those take passes. One is left for the loop."""
+        if context.initial_centers:
+            return context
+        assert self.k is not None
+        on_sphere = isinstance(context.space.geometry, Cosine)
+        splitting = Splitting(self.k, np.random.default_rng(self.seed), on_sphere, is_cautious=self.continues)
+        rounds = splitting.on_table(context.source, max(0, self.max_passes - 1), self.centers)
+        centers, start_passes = yield from passes.counted(rounds)
+        return replace(context, initial_centers=[centers], start_passes=start_passes)
+
     def steps(self, context: FitContext) -> Steps[FitResult]:
         """The fit, once m is known. Each `yield from` may read the table: see `core.passes`."""
         models, start_passes = yield from passes.counted(self.initial_models(context))
         if context.source.is_full_table:
             start_passes = 0  # rows in memory cost nothing to read
+        start_passes += context.start_passes
 
         may_reseed = self.reseeds and self.init == "search" and not self.keeps_ids and not self.noise
         reseeder = partial(self._reseeded_model, context) if may_reseed else None
@@ -92,7 +126,7 @@ class CMeans:
         outcome = replace(outcome, passes=outcome.passes + start_passes)
 
         if not self.keeps_ids:
-            outcome = yield from self._number_by_size(outcome, context.source)
+            outcome = yield from self._number_by_size(outcome, context)
 
         values, warnings = self.report(outcome, context)
         model = Clusters(outcome.model.geometry.for_scoring(), outcome.model.rule)
@@ -102,7 +136,7 @@ class CMeans:
     # What a variant overrides
 
     def rule(self) -> Rule:
-        return Hard() if self.m == 1 else Fuzzy(self.m or USUAL_M)
+        return Hard() if self.m == 1 else Fuzzy(self.m or USUAL_M, top=self.top)
 
     def initial_models(self, context: FitContext) -> Steps[list[Clusters]]:
         """The models that the loop chooses among."""
@@ -146,8 +180,15 @@ class CMeans:
         """Whether a trial on the sample shows that `m` is too high."""
         is_cheap = isinstance(context.space.geometry, Euclidean)
         few_rows = context.trial_rows(self.seed)
-        model = self.model_at(context.initial_centers[0], context, Fuzzy(m))
+        model = self.model_at(context.initial_centers[0], context, Fuzzy(m, top=self.top))
         return centers_merge(model, few_rows, context.inliers if is_cheap else few_rows)
+
+    def m_without_trials(self, context: FitContext) -> float:
+        """For work that outgrows the driver. Only a row that belongs to all clusters draws them all to the mean."""
+        highest = USUAL_M
+        if (self.top or context.k) >= context.k:
+            highest = choose_m(self.collapse_bound(context), context.space.geometry.degree, tests=[])
+        return softest_safe_m(self.model_at(context.initial_centers[0], context), context.inliers, highest)
 
     def restart_at(self, centers: Array, model: Clusters, rows: Rows) -> Clusters:
         """A model like `model`, at the `centers` that reseeding has found on `rows`."""
@@ -162,7 +203,7 @@ class CMeans:
     def model_at(self, centers: Array, context: FitContext, rule: Rule | None = None) -> Clusters:
         """A model in the fit's geometry, by default with the algorithm's own rule."""
         model = Clusters(context.space.geometry.with_centers(centers), rule or self.rule())
-        if self.centers is None:  # distinct means can share their modes
+        if self.centers is None and not model.geometry.searches_for(1):  # distinct means can share their modes
             model = relocate_duplicates(model, context.inliers)
         return model
 
@@ -195,6 +236,8 @@ class CMeans:
         """The pairs of clusters that have ended on the same group."""
         model = outcome.model
         radii = model.radii(outcome.sums)
+        if model.searches:
+            return _coinciding_neighbours(model, self.coinciding_radii * radii)
         is_close = model.center_distances() <= self.coinciding_radii * np.minimum.outer(radii, radii)
         return overlapping_pairs(model, is_close, rows, self.coinciding_overlap(model))
 
@@ -210,6 +253,9 @@ class CMeans:
     ) -> Steps[Outcome]:
         """Iterate on the sample, unless it is small, and then on the table."""
         source = context.source
+        if self.outgrows_driver(source):
+            min_gain = context.workload.worthwhile_gain if self.weighs_work else 0.0
+            return (yield from converge(models, source, self.tol, max_passes, small_sample=True, min_gain=min_gain))
         if not context.is_sample_small:
             models = self._shortlist(models, source.sample, source.is_full_table)
         return (yield from converge(models, source, self.tol, max_passes, reseeder, context.is_sample_small))
@@ -222,18 +268,24 @@ class CMeans:
         restarted = self.restart_at(reseeded.centers, model, reseeded.rows)
         return iterate(restarted, reseeded.rows, _RESEED_TOL, _RESEED_STEPS).model
 
-    def _number_by_size(self, outcome: Outcome, source: Source) -> Steps[Outcome]:
+    def _number_by_size(self, outcome: Outcome, context: FitContext) -> Steps[Outcome]:
         """Number the clusters by falling size.
 
         A row that two clusters tie for goes to the lower number. So if the new numbers move rows, converge again.
         """
+        source = context.source
+        is_large = self.outgrows_driver(source)
+        rows = source.sample[:: 1 + len(source.sample) // _TIE_ROWS] if is_large else source.sample
         for _ in range(_MAX_RENUMBERINGS):
             order = by_size(outcome.sizes, outcome.model.centers)
             renumbered = outcome.take(order)
             spare_passes = self.max_passes if source.is_full_table else self.max_passes - outcome.passes
-            if spare_passes < 1 or not _moves_rows(outcome.model, renumbered.model, order, source.sample):
+            if spare_passes < 1 or not _moves_rows(outcome.model, renumbered.model, order, rows):
                 return renumbered
-            again = yield from converge([renumbered.model], source, self.tol, spare_passes)
+            if is_large:
+                again = yield from self._converge([renumbered.model], context, spare_passes)
+            else:
+                again = yield from converge([renumbered.model], source, self.tol, spare_passes)
             extra_passes = 0 if source.is_full_table else again.passes
             outcome = replace(again, passes=outcome.passes + extra_passes)
         return outcome
@@ -246,6 +298,16 @@ def _moves_rows(model: Clusters, renumbered: Clusters, order: Array, rows: Rows)
     return not np.array_equal(order[after], before)
 
 
+def _coinciding_neighbours(model: Clusters, limits: Array) -> list[tuple[int, int]]:
+    """Each center and its nearest, if they are closer than the `limits` (k,) of both."""
+    own = np.arange(model.k)
+    clusters, d = model.nearest(model.centers, 2)
+    others = np.where(clusters[0] == own, clusters[1], clusters[0])
+    is_close = model.geometry.length(d[1], others) <= np.minimum(limits, limits[others])
+    pairs = np.sort(np.column_stack([own, others])[is_close], axis=1)
+    return sorted(set(map(tuple, pairs.tolist())))
+
+
 def _count_distinct(sample: Rows, euclidean: Euclidean) -> int:
     """How many rows differ in the features that count: not in labels alone, or in a feature of weight zero."""
     norm = euclidean.norm
@@ -254,40 +316,3 @@ def _count_distinct(sample: Rows, euclidean: Euclidean) -> int:
     has_feature_weights = norm is not None and norm.ndim == 1
     x = euclidean.mapped(sample.x) if has_feature_weights else sample.x
     return len(Rows.of(x).merged())
-
-
-def fit_all(algorithms: Sequence[CMeans], source: Source, one_m: bool = False) -> list[FitResult]:
-    """Fit every algorithm, in shared passes. With `one_m`, those that leave m open get the same."""
-    contexts = _contexts(algorithms, source)
-    algorithms = _with_chosen_m(algorithms, contexts, one_m)
-    fits = [algorithm.steps(context) for algorithm, context in zip(algorithms, contexts, strict=True)]
-    return passes.run(fits, source)
-
-
-def _contexts(algorithms: Sequence[CMeans], source: Source) -> list[FitContext]:
-    """The context of each algorithm. A space may cost a pass, so those with one metric and seed share it."""
-    max_k = max(algorithm.k or _GUESSED_K for algorithm in algorithms)
-    spaces: dict[tuple[Metric, int], Space] = {}
-    for algorithm in algorithms:
-        key = (algorithm.metric, algorithm.seed)
-        if key not in spaces:
-            spaces[key] = algorithm.metric.space(source, max_k, algorithm.seed)
-    return [algorithm.context(source, spaces[algorithm.metric, algorithm.seed]) for algorithm in algorithms]
-
-
-def _with_chosen_m(algorithms: Sequence[CMeans], contexts: list[FitContext], one_m: bool) -> list[CMeans]:
-    """The algorithms, each with an m."""
-    undecided = [i for i, algorithm in enumerate(algorithms) if algorithm.m is None]
-    undecided.sort(key=lambda i: -contexts[i].k)  # the most clusters first, since they are the likeliest to merge
-    groups = [undecided] if one_m and undecided else [[i] for i in undecided]
-
-    decided = list(algorithms)
-    for group in groups:
-        first = group[0]
-        bound = algorithms[first].collapse_bound(contexts[first])
-        tests = [partial(algorithms[i].centers_merge, contexts[i]) for i in group]
-        is_large = len(contexts[first].source.sample) * contexts[first].k >= _LARGE_SAMPLE_CELLS
-        m = choose_m(bound, contexts[first].space.geometry.degree, tests, is_large)
-        for i in group:
-            decided[i] = replace(algorithms[i], m=m)
-    return decided

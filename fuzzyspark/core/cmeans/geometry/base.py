@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from fuzzyspark.core.numerics.center_search import CenterSearch
+from fuzzyspark.core.numerics.distances import smallest_in_rows
+from fuzzyspark.core.numerics.pairs import NearestPairs
 from fuzzyspark.core.rows import Array
 from fuzzyspark.core.serialization import Record
 from fuzzyspark.core.sums import Sums
@@ -18,6 +22,18 @@ _TILE_DISSIMILARITIES = 80_000  # cells of a (k, n) array
 _TILE_FEATURES = 2**17  # cells of an (n, p) array
 _MIN_TILE_ROWS = 256
 MAX_TILE_ROWS = 8192
+
+# A search for the nearest centers beats taking every distance from about k = 128 on narrow rows, and 16 on wide ones.
+_MIN_SEARCH_K = 16
+_MIN_SEARCH_WORK = 4096
+_FEW_NEAREST = 16  # or one in this many centers. Each of the nearest costs as much as that many products
+OVERHEAD_IN_FEATURES = 30  # stands for the work on each distance that does not grow with the features
+_MAX_SEARCHED_CELLS = 2**23  # of rows, at once: 64 MB
+
+
+def rows_per_search(k: int, p: int) -> int:
+    """How many rows to sum at once, where each meets only its nearest centers: enough to repay sums (k, p)."""
+    return max(1, min(max(k, MAX_TILE_ROWS), _MAX_SEARCHED_CELLS // p))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +50,42 @@ class Geometry(Record):
     extrapolated: ClassVar[tuple[str, ...]] = ("centers",)  # fields that the loop's momentum may carry ahead
     distance_is_cost: ClassVar[bool] = False  # whether users know D itself as the distance, and not its root
     shaped: ClassVar[bool] = False  # whether clusters can differ in more than their centers
+    # D over the squared distance under `fixed_norm`, if that is constant. `sums` must then take a sparse `q`.
+    cost_per_square: ClassVar[float | None] = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_search"}  # quicker built than sent
 
     def dissimilarity(self, x: Array) -> Array:
         """D (k, n) for rows `x` (n, p), in a new array."""
         raise NotImplementedError
+
+    def nearest(self, x: Array, count: int) -> tuple[NearestPairs, Array]:
+        """The `count` nearest clusters of rows `x` (n, p), and D (count, n) to them. Of a tie, the first."""
+        if self.searches_for(count):
+            assert self.cost_per_square
+            clusters, squares = self._search.nearest(self.mapped(x), count)
+            return NearestPairs(len(self.centers), clusters), self.cost_per_square * squares
+        clusters, d = smallest_in_rows(self.dissimilarity(x).T.copy(), count)
+        return NearestPairs(len(self.centers), clusters.T), d.T
+
+    def searches_for(self, count: int) -> bool:
+        """Whether `nearest` is quicker than `dissimilarity`, and does without an entry for every cluster."""
+        k, p = self.centers.shape
+        is_large = k >= _MIN_SEARCH_K and k * (p + OVERHEAD_IN_FEATURES) >= _MIN_SEARCH_WORK
+        are_few = count <= max(_FEW_NEAREST, k // _FEW_NEAREST)
+        return is_large and are_few and self.cost_per_square is not None
+
+    @cached_property
+    def _search(self) -> CenterSearch:
+        return CenterSearch(self.mapped(self.centers))
+
+    def mapped(self, x: Array) -> Array:
+        """Rows under the `fixed_norm`."""
+        norm = self.fixed_norm
+        if norm is None:
+            return x
+        return x * norm if norm.ndim == 1 else x @ norm
 
     def sums(self, x: Array, q: Array, d: Array, weights: Array) -> Sums:
         """What `update` needs from rows `x` (n, p).
@@ -71,7 +119,7 @@ class Geometry(Record):
 
     @property
     def tile(self) -> int:
-        """How many rows to work on at once."""
+        """How many rows to compare with every cluster at once."""
         k, p = self.centers.shape
         rows = min(_TILE_DISSIMILARITIES // k, _TILE_FEATURES // p)
         return int(np.clip(rows, _MIN_TILE_ROWS, MAX_TILE_ROWS))

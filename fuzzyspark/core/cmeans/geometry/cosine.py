@@ -17,10 +17,11 @@ class Cosine(Geometry, tag="Cosine"):
     """D = 1 - x.v, whose center is the direction of the weighted sum (Dhillon and Modha 2001)."""
 
     distance_is_cost: ClassVar[bool] = True
+    cost_per_square: ClassVar[float] = 0.5  # between unit vectors, |x - v|^2 = 2 (1 - x.v)
 
     def dissimilarity(self, x: Array) -> Array:
         d = squared_distances(unit_rows(self.centers), x)
-        d *= 0.5  # between unit vectors, |x - v|^2 = 2 (1 - x.v)
+        d *= self.cost_per_square
         return d
 
     def sums(self, x: Array, q: Array, d: Array, weights: Array) -> RowTotals:

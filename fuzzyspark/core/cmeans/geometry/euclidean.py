@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
 
 from fuzzyspark.core.cmeans.geometry.base import Geometry
 from fuzzyspark.core.numerics.distances import squared_distances
@@ -23,17 +26,11 @@ class Euclidean(Geometry, tag="Euclidean"):
 
     norm: Array | None = None
 
+    cost_per_square: ClassVar[float] = 1.0
+
     @property
     def fixed_norm(self) -> Array | None:
         return self.norm
-
-    def mapped(self, x: Array) -> Array:
-        """Rows in the space where D is the plain squared distance."""
-        if self.norm is None:
-            return x
-        if self.norm.ndim == 1:
-            return x * self.norm
-        return x @ self.norm
 
     @cached_property
     def _mapped_centers(self) -> Array:
@@ -43,7 +40,9 @@ class Euclidean(Geometry, tag="Euclidean"):
         return squared_distances(self._mapped_centers, self.mapped(x))
 
     def sums(self, x: Array, q: Array, d: Array, weights: Array) -> Residuals:
-        return Residuals(q @ x - weights[:, None] * self.centers)
+        residuals = (q @ x).astype(np.float64, copy=False)
+        residuals -= weights[:, None] * self.centers
+        return Residuals(residuals)
 
     def update(self, sums: Residuals, weights: Array) -> Euclidean:
         return replace(self, centers=self.centers + mean_of(sums.residuals, weights))

@@ -22,6 +22,7 @@ from fuzzyspark.core.numerics.whitening import second_moments, whitening
 from fuzzyspark.core.rows import Rows, Source
 
 MEASURES = ("euclidean", "mahalanobis", "manhattan", "minkowski", "cosine", "correlation", "dice", "haversine")
+PLAIN_MEASURES = ("euclidean", "cosine", "correlation")  # in proportion to the squared distance of encoded rows
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,11 @@ class Metric:
     learn_weights: bool = False
     edges: tuple[int, ...] = ()  # of the one-hot blocks, if there are any
     mismatch: float = 1.0  # the cost of a differing category
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether D is in proportion to the squared distance between encoded rows."""
+        return self.name in PLAIN_MEASURES and self.weights is None and not self.learn_weights and not self.edges
 
     def space(self, source: Source, k: int, seed: int) -> Space:
         """For up to k clusters. Mahalanobis distance takes one pass, for the covariance."""

@@ -7,7 +7,9 @@ import numpy as np
 from fuzzyspark.core.cmeans.geometry.euclidean import Euclidean
 from fuzzyspark.core.cmeans.init.density_peaks import dense_rows
 from fuzzyspark.core.cmeans.init.search import breathe, search_centers, search_size
+from fuzzyspark.core.cmeans.init.splitting import Splitting
 from fuzzyspark.core.cmeans.model import k_means_at
+from fuzzyspark.core.cmeans.workload import Workload
 from fuzzyspark.core.numerics.distances import squared_distances, squared_lengths
 from fuzzyspark.core.numerics.groups import group_means
 from fuzzyspark.core.numerics.sampling import thin
@@ -20,8 +22,7 @@ MODES_THAT_ESTIMATE_K = ("subtractive", "entropy")
 # Breathing mends any one bad center, so a large search gains little from being repeated.
 _SMALL_SEARCH_REPEATS = 4
 _LARGE_SEARCH_REPEATS = 2
-_LARGE_SEARCH = 5e7  # rows times centers times features
-_OVERHEAD_IN_FEATURES = 30  # stands for the work on each distance that does not grow with the features
+_LARGE_SEARCH = 5e7  # of `Workload.search_work`
 
 _ROUNDING = 1e-12  # row sums that differ by less than this share are equal
 
@@ -46,15 +47,19 @@ def find_initial_centers(
 def improve_centers(centers: Array, rows: Rows, euclidean: Euclidean, rng: np.random.Generator) -> Array:
     """As many centers, after the default search has gone on from them on all of `rows`."""
     mapped = Rows.of(euclidean.mapped(rows.x), rows.w)
-    improved = breathe(mapped, euclidean.mapped(centers), rng)
+    if Workload(len(centers), mapped.x.shape[1], len(rows)).outgrows_search:
+        improved = Splitting(len(centers), rng, is_cautious=True).on_sample(mapped, euclidean.mapped(centers))
+    else:
+        improved = breathe(mapped, euclidean.mapped(centers), rng)
     return _unmapped(improved, mapped, rows, euclidean)
 
 
 def _searches(rows: Rows, k: int, rng: np.random.Generator) -> list[Array]:
-    """The centers of a few independent searches, each on a sample of its own."""
-    n, p = rows.x.shape
-    work = min(n, search_size(k)) * k * (p + _OVERHEAD_IN_FEATURES)
-    repeats = _SMALL_SEARCH_REPEATS if work < _LARGE_SEARCH else _LARGE_SEARCH_REPEATS
+    """The centers of a few independent searches, each on a sample of its own; or of splitting, for large work."""
+    workload = Workload(k, rows.x.shape[1], len(rows))
+    if workload.outgrows_search:
+        return [Splitting(k, rng).on_sample(rows)]
+    repeats = _SMALL_SEARCH_REPEATS if workload.search_work < _LARGE_SEARCH else _LARGE_SEARCH_REPEATS
     to_mean = squared_lengths(rows.x - rows.mean())
     results = []
     for _ in range(repeats):

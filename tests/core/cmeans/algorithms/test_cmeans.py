@@ -3,7 +3,8 @@ import pytest
 import skfuzzy
 from sklearn.cluster import KMeans
 
-from fuzzyspark.core.cmeans.algorithms.cmeans import CMeans, fit_all
+from fuzzyspark.core.cmeans.algorithms.cmeans import CMeans
+from fuzzyspark.core.cmeans.fit import fit_all
 from fuzzyspark.core.cmeans.geometry.euclidean import Euclidean
 from fuzzyspark.core.cmeans.model import Clusters
 from fuzzyspark.core.cmeans.rules import Fuzzy

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from fuzzyspark.core.cmeans.algorithms.cmeans import CMeans, fit_all
+from fuzzyspark.core.cmeans.algorithms.cmeans import CMeans
+from fuzzyspark.core.cmeans.fit import fit_all
 from fuzzyspark.core.rows import ArraySource, Rows
 from tests.support import blobs
 
