@@ -15,7 +15,10 @@ from fuzzyspark.core.rows import Array
 
 DOUBLE_BYTES = 8
 CHUNK_CELLS = 2**19  # numbers handled at once (4 MB), however wide or sparse the rows of a batch are
-_MAX_JOINED_BYTES = 2**25  # of rows that are held together, for the sake of large sums
+
+# Chunks are joined for the sake of large sums, and of a search that groups the rows by cell.
+_JOINED_BYTES_PER_SUM_BYTE = 8
+_MAX_JOINED_BYTES = 2**25
 
 # The columns of an input batch, which `ingest.sources` describes.
 VALUES = "values"
@@ -179,7 +182,7 @@ def with_nulls(values: Array, invalid: Array) -> pa.Array:
 
 def rows_per_sum(sums_bytes: int, width: int) -> int:
     """How many rows to map at once, so that making and adding their sums costs less than reading them."""
-    return min(sums_bytes, _MAX_JOINED_BYTES) // (DOUBLE_BYTES * width)
+    return min(_JOINED_BYTES_PER_SUM_BYTE * sums_bytes, _MAX_JOINED_BYTES) // (DOUBLE_BYTES * width)
 
 
 def joined_tables(tables: Iterable[Array], rows: int) -> Iterator[Array]:

@@ -131,3 +131,13 @@ def _pandas_udf(task: _MapBatches, schema: pa.Schema, struct: str) -> Any:
         return (batch.to_pandas() for batch in task(map(to_batch, arguments)))
 
     return F.pandas_udf(run, struct)  # type: ignore[call-overload]
+
+
+def collect_large(df: DataFrame) -> Iterable[Any]:
+    """The rows of a table of large binary values, each as a mapping from its columns' names.
+
+    Spark 3.5 has no `toArrow`, which takes half as long.
+    """
+    if not hasattr(type(df), "toArrow"):
+        return df.collect()
+    return df.toArrow().to_pylist()

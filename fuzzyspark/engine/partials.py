@@ -12,10 +12,10 @@ from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, Row
+from pyspark.sql import DataFrame
 
 from fuzzyspark.core.errors import InputError
-from fuzzyspark.engine.compatibility import PARTIAL_PIECE_BYTES
+from fuzzyspark.engine.compatibility import PARTIAL_PIECE_BYTES, collect_large
 from fuzzyspark.engine.workers import explain_worker_failures, mapped, partition_id
 
 T = TypeVar("T")
@@ -25,6 +25,7 @@ Audit = TypeVar("Audit")
 PARTIAL = "part long, piece long, value binary"
 
 _DRIVER_BYTES = 2**26  # partial results that the driver takes at once
+_SMALL_RESULT_BYTES = 2**22
 _RESULT_BYTES = 2**28  # that one Spark job hands over: a quarter of `spark.driver.maxResultSize`, unless that is set
 _FAN_IN = 64  # partial results that a task of a middle stage merges, one at a time
 
@@ -74,9 +75,11 @@ def gather(partials: DataFrame, merge: Callable[[T, T], T], count: int, bytes_ea
     return reduce(merge, _unpickled(rows))
 
 
-def _fetched(partials: DataFrame, total_bytes: int) -> Iterable[Row]:
-    if total_bytes <= _RESULT_BYTES:
+def _fetched(partials: DataFrame, total_bytes: int) -> Iterable[Any]:
+    if total_bytes <= _SMALL_RESULT_BYTES:
         return partials.collect()
+    if total_bytes <= _RESULT_BYTES:
+        return collect_large(partials)
     return partials.repartition(math.ceil(total_bytes / _DRIVER_BYTES), "piece").toLocalIterator()  # a job for each
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +18,7 @@ _MIN_SPLITTING_K = 16
 _MAX_SEARCH_WORK = 3e7
 
 _MIN_ROWS_PER_CLUSTER = 50  # in a sample. A higher bar would make more fits take textbook steps, which are a pass each
+_COSTLY_ROW_WORK = 3e4  # about 800 narrow centers: the sample that they need makes a step take a tenth of a second
 _CHEAP_STEP_WORK = 1e9  # about 20 ms
 
 _COSTLY_POWERS_CELLS = 2**18  # rows times centers, from which the powers in a fit take a tenth of a second
@@ -27,10 +27,10 @@ _COSTLY_POWERS_CELLS = 2**18  # rows times centers, from which the powers in a f
 _COSTLY_SAMPLE_CELLS = 2**20  # rows times centers
 _EASED_TOL = 1e-3
 
-# The gain that is worth a pass grows with the root of a row's work. On sentence embeddings at k = 256 it is 0.16% of
-# the cost, and all further passes together would gain about three times that.
-_GAIN_PER_ROOT_OF_WORK = 5e-6
-_WORTHWHILE_GAINS = (1e-4, 5e-3)  # the least and the most
+# The gain that is worth a pass grows with a row's work. On sentence embeddings it is 0.16% of the cost at k = 256, and
+# all further passes together would gain about three times that.
+_GAIN_PER_WORK = 1.5e-8
+_WORTHWHILE_GAINS = (1e-3, 8e-3)  # the least, since any pass reads the table; and the most
 
 
 @dataclass(frozen=True)
@@ -71,12 +71,13 @@ class Workload:
         if self.k > MAX_K:
             return True
         is_cheap = self.is_full_table and self.rows * self.row_work < _CHEAP_STEP_WORK
-        return self.outgrows_search and self.p > MAX_NARROW_FEATURES and not is_cheap
+        is_costly = self.p > MAX_NARROW_FEATURES or self.row_work >= _COSTLY_ROW_WORK
+        return self.outgrows_search and is_costly and not is_cheap
 
     @property
     def worthwhile_gain(self) -> float:
         """The share of the cost that an update must gain to be worth another pass."""
-        return float(np.clip(_GAIN_PER_ROOT_OF_WORK * math.sqrt(self.row_work), *_WORTHWHILE_GAINS))
+        return float(np.clip(_GAIN_PER_WORK * self.row_work, *_WORTHWHILE_GAINS))
 
     @property
     def has_costly_powers(self) -> bool:

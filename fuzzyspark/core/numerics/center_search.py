@@ -36,9 +36,10 @@ _MAX_TREE_FEATURES = 6
 _MIN_TREE_CENTERS = 2048
 _TREE_ROUNDING = 1e-12
 
-# The rough search. On sentence embeddings, 8 cells hold the nearest center for 97 to 99% of the rows.
-_PROBED_CELLS = 8
+# The rough search. On sentence embeddings, 6 cells hold the nearest center for about 96% of the rows.
+_PROBED_CELLS = 6
 _CELL_STEPS = 4
+_FARTHEST_SHARE = 0.04  # of the rows are searched exactly. Where groups lie apart, those are the ones that went astray
 _MIN_CELLS_WORK = 2**18  # centers times features, below which grouping the rows by cell costs more than it saves
 _ROUGH_ERROR = 0.02  # of a row's last distance; one that rounding may change by more is searched exactly
 
@@ -80,12 +81,13 @@ class CenterSearch:
     def roughly_nearest(self, x: Array, count: int) -> Nearest:
         """As `nearest`, for steps that an exact one will follow. A few rows get a center that is not quite their
         nearest, and the distances have few digits."""
-        if self.centers.size < _MIN_CELLS_WORK or self._suits_a_tree:
-            positions, d, error = self._nominees(x, count)
-        else:
-            positions, d, error = self._nominees_in_cells(x, count)
+        by_cells = self.centers.size >= _MIN_CELLS_WORK and not self._suits_a_tree
+        positions, d, error = self._nominees_in_cells(x, count) if by_cells else self._nominees(x, count)
+        is_in_doubt = ~(np.isfinite(error) & (error < _ROUGH_ERROR * d[:, -1]))
+        if by_cells:
+            is_in_doubt[np.argsort(-d[:, 0])[: int(_FARTHEST_SHARE * len(x))]] = True
+        in_doubt = np.flatnonzero(is_in_doubt)
         found = Nearest(positions.T, np.maximum(d.T, 0.0))
-        in_doubt = np.flatnonzero(~(np.isfinite(error) & (error < _ROUGH_ERROR * d[:, -1])))
         found.positions[:, in_doubt], found.squared_distances[:, in_doubt] = self.nearest(x[in_doubt], count)
         return found
 

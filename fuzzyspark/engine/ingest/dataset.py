@@ -23,7 +23,7 @@ from fuzzyspark.engine.ingest.features import features_of
 from fuzzyspark.engine.ingest.file_blocks import FileBlocks
 from fuzzyspark.engine.ingest.packing import Packer
 from fuzzyspark.engine.ingest.report import RowReport, check_report
-from fuzzyspark.engine.ingest.sampling import default_sample_size, fetch_sample
+from fuzzyspark.engine.ingest.sampling import fetch_sample, sample_size_for
 from fuzzyspark.engine.ingest.sources import BatchSource, InputTable, source_of
 from fuzzyspark.engine.ingest.spec import InputSpec
 from fuzzyspark.engine.ingest.unencoded import UnencodedTable, adopt_encoding, learn_encoding
@@ -123,7 +123,7 @@ def ingest_as(table: InputTable, spec: InputSpec, encoding: Encoding) -> Iterato
 def _read(table: InputTable, spec: InputSpec, validator: RowValidator, k: int, cleanup: ExitStack) -> Blocks:
     """Read the rows for the first time, and refuse a table that cannot be used."""
     features = validator.features
-    sample_size = spec.sample_size or default_sample_size(len(features.names), k)
+    sample_size = sample_size_for(spec, len(features.names), k)
 
     def read_from(source: BatchSource) -> Blocks:
         plan = source.plan(spec, features)
@@ -147,7 +147,7 @@ def _with_sample(blocks: Blocks, spec: InputSpec, levels: Sequence[Sequence[Any]
     # Each level becomes a column, and each categorical feature has one more for the levels that are unknown.
     encoded_width = len(features.numeric) + sum(len(feature_levels) + 1 for feature_levels in levels)
     columns.check_width(encoded_width, "features once each category is one")
-    sample_size = spec.sample_size or default_sample_size(encoded_width, k)
+    sample_size = sample_size_for(spec, encoded_width, k)
 
     is_full_table = blocks.report.packed <= sample_size
     if is_full_table:

@@ -4,25 +4,31 @@ from __future__ import annotations
 
 import numpy as np
 
-from fuzzyspark.core.cmeans.workload import MAX_K
+from fuzzyspark.core.cmeans.workload import Workload
 from fuzzyspark.core.numerics.moments import Moments
 from fuzzyspark.core.numerics.sampling import sample_from_ranked
 from fuzzyspark.core.rows import Array, Rows
 from fuzzyspark.engine.ingest.blocks import Blocks
 from fuzzyspark.engine.ingest.fingerprint import TableChanged
+from fuzzyspark.engine.ingest.spec import InputSpec
 
 # A larger sample needs fewer passes to correct it, but more of the driver's memory and time.
 SAMPLE_ROWS = 65_536
 _SAMPLE_CELLS = 2**22  # 32 MB, which bounds the rows beyond 64 features
-_ROWS_PER_CLUSTER = 100  # wanted for as many clusters as the driver iterates on,
+_ROWS_PER_CLUSTER = 100  # wanted at large k,
+_ROWS_PER_CLUSTER_TO_START = 5  # or only these, if the passes do all but the start's first rounds;
 _MAX_SAMPLE_CELLS = 2**24  # as far as 128 MB allow
 _MIN_ROWS_PER_CLUSTER = 2  # whatever they take
 
 
-def default_sample_size(width: int, k: int) -> int:
-    """The rows to sample for k clusters of `width` features, where the user has not said."""
+def sample_size_for(spec: InputSpec, width: int, k: int) -> int:
+    """The rows to sample for k clusters of `width` features."""
+    if spec.sample_size:
+        return spec.sample_size
     usual = min(SAMPLE_ROWS, _SAMPLE_CELLS // width)
-    for_many_clusters = min(_ROWS_PER_CLUSTER * min(k, MAX_K), _MAX_SAMPLE_CELLS // width)
+    only_starts = spec.may_start_on_table and Workload(k, width, usual, is_full_table=False).outgrows_driver
+    rows_per_cluster = _ROWS_PER_CLUSTER_TO_START if only_starts else _ROWS_PER_CLUSTER
+    for_many_clusters = min(rows_per_cluster * k, _MAX_SAMPLE_CELLS // width)
     return max(usual, for_many_clusters, _MIN_ROWS_PER_CLUSTER * k)
 
 

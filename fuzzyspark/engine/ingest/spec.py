@@ -18,6 +18,7 @@ class InputSpec:
     scaling: str = "none"
     logged: tuple[str, ...] = ()  # the features whose logarithm is taken
     sample_size: int | None = None  # None lets the ingest choose, by the width of the rows and by k
+    may_start_on_table: bool = False  # whether a large fit finds its initial centers in passes, and needs less sample
     seed: int = 0
     categorical: tuple[str, ...] | str = ()  # names of features, or `AUTO`
     missing: tuple[float | str, ...] = ()  # values that stand for "no value"

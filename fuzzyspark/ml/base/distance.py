@@ -27,8 +27,20 @@ class DistanceEstimator(DistanceParams, IterativeEstimator[M]):
         domain = measure if measure in ("cosine", "correlation", "dice", "haversine") else None
         categorical = self.getCategoricalCols() or ()
         return replace(
-            super()._input_spec(), categorical=AUTO if categorical == AUTO else tuple(categorical), domain=domain
+            super()._input_spec(),
+            categorical=AUTO if categorical == AUTO else tuple(categorical),
+            domain=domain,
+            may_start_on_table=self._weighs_work and not categorical and self._beyond_plain_c_means() is None,
         )
+
+    def _beyond_plain_c_means(self) -> str | None:
+        """A param, if any, whose value makes the fit compare every row with every cluster."""
+        for name in ("noise", "noiseDistance", "supervisionCol", "featureWeights", "learnFeatureWeights"):
+            if self._value(name):
+                return name
+        if self.getDistanceMeasure() not in PLAIN_MEASURES:
+            return "distanceMeasure"
+        return "initMode" if self._value("initMode") != "search" else None
 
     def _check(self, features: Features) -> None:
         super()._check(features)
@@ -60,17 +72,12 @@ class DistanceEstimator(DistanceParams, IterativeEstimator[M]):
             raise InputError(f"logCols names {both}, which are categoricalCols. Only numbers take a logarithm.")
 
     def _check_many_clusters(self, features: Features) -> None:
-        """Refuse what compares every row with every cluster, where those are too many."""
-        if self._k() <= MAX_K:
-            return
-        reason = f"with more than {MAX_K:,} clusters"
-        self._refuse("noise", "noiseDistance", "supervisionCol", "featureWeights", "learnFeatureWeights", reason=reason)
-        if features.categorical:
-            self._refuse("categoricalCols", reason=reason)
-        if self.getDistanceMeasure() not in PLAIN_MEASURES:
-            raise InputError(f"distanceMeasure must be one of {', '.join(PLAIN_MEASURES)} {reason}. Or lower k.")
-        if self._value("initMode") != "search":
-            self._refuse("initMode", reason=reason)
+        param = "categoricalCols" if features.categorical else self._beyond_plain_c_means()
+        if self._k() > MAX_K and param:
+            raise InputError(
+                f"With {param}={self._value(param)!r}, k must be at most {MAX_K:,}. More clusters need the usual "
+                f"start, no further option, and one of the distances {', '.join(PLAIN_MEASURES)}."
+            )
 
     def _footprint(self, p: int) -> Footprint:
         measure = self.getDistanceMeasure()

@@ -36,7 +36,7 @@ class SplitSums(Sums):
     weights: Array  # (k,): w
     costs: Array  # (k,): w D
     utilities: Array  # (k,): w times what D would rise by without this center
-    offset_powers: Array  # (3, k): w t, w t^2 and w t^3
+    offset_powers: Array  # (4, k): w t, w t^2, w t^3 and w t^4
     totals: Array  # (2 k, p): w x for each cluster, and then w t x for each
 
 
@@ -47,6 +47,7 @@ class Splits(NamedTuple):
     axes: Array  # (k, p): one standard deviation long
     gains: Array  # (k,): the scatter along the axis, which is about what a split gains
     skews: Array  # (k,): of the offsets
+    bimodalities: Array  # (k,): 0 if the offsets are normal, and 1 if they have only two values
 
     def halves(self, clusters: Array) -> tuple[Array, Array]:
         """Two centers for each of `clusters`: the two points that have its offsets' mean, variance and skew."""
@@ -83,16 +84,20 @@ class SplittingCenters:
         weights = sums.weights
         means = np.where(weights[:, None] > 0, mean_of(sums.totals[: self.k], weights), self.centers)
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-            mean, mean_square, mean_cube = mean_of(sums.offset_powers.T, weights).T
+            mean, mean_square, mean_cube, mean_fourth = mean_of(sums.offset_powers.T, weights).T
             variances = mean_square - mean**2
             can_split = variances > _MIN_OFFSET_VARIANCE * mean_square
             deviations = np.sqrt(np.where(can_split, variances, np.inf))
             skews = np.nan_to_num((mean_cube - 3 * mean * variances - mean**3) / deviations**3)
+            fourth_moments = mean_fourth - 4 * mean * mean_cube + 6 * mean**2 * mean_square - 3 * mean**4
+            # The kurtosis exceeds the squared skew by 3 in a normal distribution, and by 1 at the least (Pearson 1916).
+            bimodalities = np.clip(np.nan_to_num((3 + skews**2 - fourth_moments / deviations**4) / 2), 0.0, 1.0)
 
         axes = mean_of(sums.totals[self.k :], weights)
         axes -= mean[:, None] * means
         axes /= deviations[:, None]
-        return Splits(means, axes, weights * squared_lengths(axes), np.clip(skews, -_MAX_SKEW, _MAX_SKEW))
+        skews = np.clip(skews, -_MAX_SKEW, _MAX_SKEW)
+        return Splits(means, axes, weights * squared_lengths(axes), skews, bimodalities)
 
     def _tile_sums(self, tile: Rows) -> SplitSums:
         clusters, d = self.search.roughly_nearest(tile.x, min(2, self.k))
@@ -100,7 +105,9 @@ class SplittingCenters:
         t = self._offsets(tile.x, own) + self.is_new[own] * np.sqrt(d[0])
         wt = tile.w * t
         with np.errstate(over="ignore"):
-            offset_powers = [np.bincount(own, values, self.k) for values in (wt, wt * t, wt * t * t)]
+            squares = t * t
+            powers = (wt, wt * t, wt * squares, wt * t * squares)
+            offset_powers = [np.bincount(own, values, self.k) for values in powers]
         twice = NearestPairs(2 * self.k, np.array([own, self.k + own]))  # so that one product gives both totals
         return SplitSums(
             weights=np.bincount(own, tile.w, self.k),

@@ -17,6 +17,7 @@ from fuzzyspark.core import passes
 from fuzzyspark.core.cmeans.init.split_sums import Splits, SplitSums, SplittingCenters
 from fuzzyspark.core.cmeans.workload import Workload
 from fuzzyspark.core.numerics.distances import squared_lengths, unit_rows
+from fuzzyspark.core.numerics.groups import mean_of
 from fuzzyspark.core.passes import Query, Steps
 from fuzzyspark.core.rows import Array, ArraySource, Rows, Source
 
@@ -28,6 +29,11 @@ _MIN_ROWS_PER_CENTER = 5  # a sample with fewer grows fewer than k centers, and 
 _MAX_SWAPS = 0.15  # of the centers, in a round. With more, neighbours leave together, which their utilities ignore
 _CLEAR_SWAP = 2.0  # a swap that gains this many times what it loses has found a real group,
 _CLEAR_SWAPS_LEFT = 1e-3  # and rounds go on while there are more of those than this share of k
+# Where groups lie apart, every swap has found one. In many dimensions that shows in the rows' second centers, which
+# then cost this much more than their own: 0.1 on sentence embeddings, and 2 on generated topics.
+_UTILITY_APART = 0.6
+_MIN_FEATURES_APART = 16
+_NORMAL_SPLIT_GAIN = 2 / math.pi  # of the scatter along the axis
 
 _MAX_ROUNDS = 40  # once there are k centers
 _STALLED_ROUNDS = 3  # in which the cost has hardly fallen show that the swaps go in circles
@@ -35,7 +41,7 @@ _MIN_MEAN_LENGTH = 0.1  # of unit rows that have a common direction
 
 # Rounds in memory are cheap, and go on to this share of the gain that is worth a pass. But a sample's optimum lies
 # about k / rows of the cost below the table's, so gains of much less than that are only the sample's.
-_IN_MEMORY_GAIN = 1 / 3
+_IN_MEMORY_GAIN = 1 / 8
 _SAMPLE_NOISE_GAIN = 1 / 4
 
 
@@ -49,6 +55,7 @@ class _Swap(NamedTuple):
 class _Round(NamedTuple):
     splits: Splits
     cost: float
+    lie_apart: bool  # whether the clusters are groups with gaps between them
     move_gain: float  # of moving every center to its mean
     swaps: list[_Swap]
 
@@ -58,6 +65,9 @@ class _Round(NamedTuple):
 
     @property
     def clear_swaps(self) -> int:
+        """How many have found a real group."""
+        if self.lie_apart:
+            return len(self.swaps)
         return sum(swap.gain > _CLEAR_SWAP * swap.loss for swap in self.swaps)
 
 
@@ -143,31 +153,44 @@ class Splitting:
             splits = splits._replace(gains=splits.gains / lengths)
         else:
             move_gains = sums.weights * squared_lengths(splits.means - state.centers)
-        swaps = self._swaps(state, splits.gains, losses=sums.utilities + move_gains) if state.k == self.k else []
-        return _Round(splits, float(sums.costs.sum()), float(move_gains.sum()), swaps)
+        cost = float(sums.costs.sum())
+        lie_apart = state.centers.shape[1] >= _MIN_FEATURES_APART and sums.utilities.sum() > _UTILITY_APART * cost
+        swaps = []
+        if state.k == self.k > 1:
+            swaps = self._swaps(state, splits, sums.weights, sums.utilities + move_gains, lie_apart)
+        return _Round(splits, cost, lie_apart, float(move_gains.sum()), swaps)
 
-    def _swaps(self, state: SplittingCenters, gains: Array, losses: Array) -> list[_Swap]:
-        """The least useful centers, each with the cluster that it would gain more by splitting."""
-        if state.k < 2:
-            return []
-        margin = _CLEAR_SWAP if self.is_cautious else 1.0
-        candidates = np.argsort(losses, kind="stable")[: math.ceil(_MAX_SWAPS * state.k)]
-        candidates = candidates[margin * losses[candidates] < gains.max()]
-        two_nearest = state.search.roughly_nearest(state.centers[candidates], 2).positions.T
-        longest = iter(np.argsort(-gains, kind="stable").tolist())
+    def _swaps(
+        self, state: SplittingCenters, splits: Splits, weights: Array, utilities: Array, lie_apart: bool
+    ) -> list[_Swap]:
+        """The least useful centers, each with the cluster that it would gain more by splitting.
+
+        In a continuum, scatter and utility overstate the gain and the loss alike. Between groups they do not, and
+        taken as they are would trade a small group for half of a large one.
+        """
+        candidates = np.argsort(utilities, kind="stable")[: math.ceil(_MAX_SWAPS * state.k)]
+        (_, neighbours), (_, to_neighbours) = state.search.roughly_nearest(state.centers[candidates], 2)
+        gains = splits.gains
+        losses = utilities[candidates]
+        if lie_apart:
+            gains = gains * (_NORMAL_SPLIT_GAIN + (1 - _NORMAL_SPLIT_GAIN) * splits.bimodalities)
+            own, other = weights[candidates], weights[neighbours]
+            losses = np.minimum(losses, mean_of(own * other, own + other) * to_neighbours)  # Ward's, for merging them
 
         swaps = []
+        margin = _CLEAR_SWAP if self.is_cautious else 1.0
+        longest = iter(np.argsort(-gains, kind="stable").tolist())
         is_taken = np.zeros(state.k, dtype=bool)
-        for removed, itself_and_neighbour in zip(candidates.tolist(), two_nearest, strict=True):
+        for rank in np.argsort(losses, kind="stable"):
+            removed = candidates[rank]
             if is_taken[removed]:
                 continue
-            is_taken[itself_and_neighbour] = True  # which must stay, since it takes over many of the rows
-            is_taken[removed] = True
+            is_taken[[removed, neighbours[rank]]] = True  # which must stay, since it takes over many of the rows
             split = next((i for i in longest if not is_taken[i]), None)
-            if split is None or gains[split] <= margin * losses[removed]:
+            if split is None or gains[split] <= margin * losses[rank]:
                 break
             is_taken[split] = True
-            swaps.append(_Swap(removed, split, gains[split], losses[removed]))
+            swaps.append(_Swap(removed, split, gains[split], losses[rank]))
         return swaps
 
     def _next(self, state: SplittingCenters, found: _Round) -> SplittingCenters:
