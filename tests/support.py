@@ -75,6 +75,14 @@ def blobs(means, each, seed=0, spread=1.0):
     return means[labels] + spread * np.random.default_rng(seed).normal(size=(len(labels), means.shape[1])), labels
 
 
+def topics(k, p, n):
+    """About n rows in k groups that lie apart, whose sizes are log-normal and at least 3; and their labels."""
+    rng = np.random.default_rng(0)
+    shares = rng.lognormal(0, 1, k)
+    labels = np.r_[np.repeat(np.arange(k), 3), rng.choice(k, n - 3 * k, p=shares / shares.sum())]
+    return rng.normal(size=(k, p))[labels] + 0.25 * rng.normal(size=(n, p)), labels
+
+
 def source(x, w=None, sample_size=None, seed=0, labels=None):
     """Rows as the engine would hold them: whole, or behind a sample that passes must correct."""
     rows = Rows.of(np.asarray(x, float).reshape(len(x), -1), w, labels)

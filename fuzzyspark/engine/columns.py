@@ -155,13 +155,15 @@ def _as_days(field: Field, kind: str) -> str:
 
 
 def _list_values(df: DataFrame, name: str) -> Column:
-    """A vector or array column as arrays of doubles. A sparse vector has the form that `batches.SPARSE` describes."""
+    """A vector or array column as arrays of floats or doubles. `batches.SPARSE` has the form of a sparse vector."""
     field = find(df, name)
     if not is_list(field.dataType):
         raise InputError(
             f"featuresCol '{name}' has type {field.dataType.simpleString()}, not a vector or an array of "
             "numbers. Name plain columns in featuresCols."
         )
+    if are_single(df, name):
+        return field.column
     if not is_vector(field.dataType):
         return field.column.cast("array<double>")
     # Handed over whole, with its null fields, a vector takes six times as long.
@@ -215,6 +217,12 @@ def check_width(width: int, what: str = "features") -> None:
             f"There are {width:,} {what}, and the limit is {MAX_FEATURES:,}. Reduce them first, for "
             "example with PCA or a random projection."
         )
+
+
+def are_single(df: DataFrame, source: FeatureSource) -> bool:
+    """Whether all features are float32."""
+    fields = [find(df, source)] if isinstance(source, str) else find_all(df, source)
+    return all(_rounding_of(field.dataType) == SINGLE_ROUNDING for field in fields)
 
 
 def rounding(df: DataFrame, source: FeatureSource, width: int) -> Array:

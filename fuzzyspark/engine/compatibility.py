@@ -133,11 +133,12 @@ def _pandas_udf(task: _MapBatches, schema: pa.Schema, struct: str) -> Any:
     return F.pandas_udf(run, struct)  # type: ignore[call-overload]
 
 
-def collect_large(df: DataFrame) -> Iterable[Any]:
-    """The rows of a table of large binary values, each as a mapping from its columns' names.
+def collect_as_arrow(df: DataFrame) -> pa.Table:
+    """The rows on the driver, in half the time that `collect` takes for large values.
 
-    Spark 3.5 has no `toArrow`, which takes half as long.
+    Spark 3.5 has no `toArrow`.
     """
-    if not hasattr(type(df), "toArrow"):
-        return df.collect()
-    return df.toArrow().to_pylist()
+    if hasattr(type(df), "toArrow"):
+        return df.toArrow()
+    schema = pa.schema({field.name: to_arrow_type(field.dataType) for field in df.schema})
+    return pa.Table.from_pylist([row.asDict() for row in df.collect()], schema)

@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from fuzzyspark.core.errors import InputError
-from fuzzyspark.engine.compatibility import PARTIAL_PIECE_BYTES, collect_large
+from fuzzyspark.engine.compatibility import PARTIAL_PIECE_BYTES, collect_as_arrow
 from fuzzyspark.engine.workers import explain_worker_failures, mapped, partition_id
 
 T = TypeVar("T")
@@ -79,7 +79,7 @@ def _fetched(partials: DataFrame, total_bytes: int) -> Iterable[Any]:
     if total_bytes <= _SMALL_RESULT_BYTES:
         return partials.collect()
     if total_bytes <= _RESULT_BYTES:
-        return collect_large(partials)
+        return collect_as_arrow(partials).to_pylist()
     return partials.repartition(math.ceil(total_bytes / _DRIVER_BYTES), "piece").toLocalIterator()  # a job for each
 
 

@@ -13,6 +13,7 @@ from pyspark.sql import SparkSession
 
 from fuzzyspark.core.errors import InputError, cause_of
 from fuzzyspark.core.preprocessing.validation import describe
+from fuzzyspark.core.validity.choice import left_out_at
 from fuzzyspark.engine.ingest.dataset import Dataset
 from fuzzyspark.engine.ingest.report import NoRows, RowReport
 from fuzzyspark.engine.ingest.sources import InputTable
@@ -104,6 +105,10 @@ class Job:
     def check_figures(self, figures: Mapping[str, float], reasons: dict[str, str], k: int) -> None:
         """Hold the run's figures against the gates. `reasons` says why some are undefined."""
         self.metadata["undefined"] = reasons
+        if left_out := [name for name in left_out_at(k) if name not in figures]:
+            note = f"With {k:,} clusters, these indices are left out unless they are named: {', '.join(left_out)}."
+            self.metadata["notes"] = [*self.metadata.get("notes", []), note]
+            self.progress.say(f"Note: {note}")
         self.gates.figures({**figures, "k": k}, reasons)
 
     def start_drawing(self, findings: report.Findings) -> None:

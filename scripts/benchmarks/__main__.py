@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from benchmarks import estimators, growth, others, shapes, shell, soak, sweeps, text, variants
+from benchmarks import embeddings, estimators, growth, others, shapes, shell, soak, sweeps, text, variants
 from benchmarks.harness import Bench
 
 SUITES = {
@@ -16,6 +16,8 @@ SUITES = {
     "evaluate": shapes.evaluate,
     "job": shapes.job,
     "shell": shell.cold_jobs,
+    "embeddings": embeddings.beside_faiss,
+    "many": embeddings.many_clusters,
     "csv": text.csv,
     "estimators": estimators.interfaces,
     "scale": growth.scale,
@@ -31,9 +33,9 @@ SUITES = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark")
     parser.add_argument(
-        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all but soak)"
+        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all but many and soak)"
     )
-    parser.add_argument("--shapes", nargs="+", choices=shapes.SHAPES, default=[], help="for the first five suites")
+    parser.add_argument("--shapes", nargs="+", choices=shapes.SHAPES, default=[], help="for the first six suites")
     parser.add_argument("--skip", nargs="+", default=[], metavar="NAME", help="contenders to leave out")
     parser.add_argument("--rows", type=int, default=4_000_000, help="for the other suites")
     parser.add_argument("--repeats", type=int, default=3, help="the median is reported (default: 3)")
@@ -53,7 +55,7 @@ def main() -> None:
     )
     print(f"Spark {spark.version}, local[2], {options.memory} heap, {os.cpu_count()} cores, {platform.machine()}")
     bench = Bench(spark, options.data, options.rows, options.repeats, options.seed, options.shapes, options.skip)
-    for name in options.suites or [name for name in SUITES if name != "soak"]:
+    for name in options.suites or [name for name in SUITES if name not in ("many", "soak")]:
         SUITES[name](bench)
 
 

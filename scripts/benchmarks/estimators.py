@@ -13,7 +13,7 @@ def interfaces(bench: Bench) -> None:
     """DBSCAN is left to its own suite, since 16 features are not what it is for."""
     data = bench.blobs("separated")
     for _ in range(2):
-        run_job(bench, bench.blobs("separated", 300_000), "--k", "10")
+        run_job(bench, bench.blobs("separated", 300_000).path, "x*", "--k", "10")
     print(f"\nSeconds, {bench.rows:,} x 16\n")
     print(f"| | fit | transform | evaluate | job | result |\n| --- |{' ---: |' * 4} --- |")
     for name, estimator in ALGORITHMS.items():
@@ -35,5 +35,7 @@ def _steps(bench: Bench, data: Any, name: str, estimator: Any) -> dict[str, Any]
         "fit": fit,
         "transform": lambda: drain(models[-1].transform(data.df)),
         "evaluate": lambda: models[-1].evaluate(data.df),
-        "job": lambda: run_job(bench, data, "--algorithm", name, *["--k", "10"] * estimator.hasParam("k")),
+        "job": lambda: run_job(
+            bench, data.path, data.pattern, "--algorithm", name, *["--k", "10"] * estimator.hasParam("k")
+        ),
     }

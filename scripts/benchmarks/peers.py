@@ -42,6 +42,24 @@ def scikit_learn(data: Table) -> Any:
     return cluster.KMeans(data.shape.k, random_state=data.seed).fit(data.array()).cluster_centers_
 
 
+def faiss_default(x: np.ndarray, k: int) -> Any:
+    """On rows that are in memory already."""
+    import faiss  # here, since its threads would slow the other suites
+
+    means = faiss.Kmeans(x.shape[1], k)
+    means.train(x)
+    return means.centroids
+
+
+def super_k_means(x: np.ndarray, k: int) -> Any:
+    """faiss's build of it, likewise."""
+    import faiss
+
+    means = faiss.SuperKmeans(x.shape[1], k)
+    means.train(x)
+    return means.centroids
+
+
 def scikit_fuzzy(data: Table, m: float) -> Any:
     """At our m, at which it does not collapse, and for at most 20 iterations."""
     return skfuzzy.cmeans(data.array().T, data.shape.k, m, error=0.005, maxiter=20, seed=data.seed)[0]

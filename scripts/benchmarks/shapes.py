@@ -9,6 +9,7 @@ import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pyspark.ml import clustering as mllib
@@ -26,6 +27,9 @@ SHAPES = {
     "glosses": Shape("glosses", 117_659, 384, k=256, form="array"),
     "patches": Shape("patches", 540_176, 48, k=32),
     "towns": Shape("towns", 234_908, 3, k=100),
+    "batting": Shape("batting", 128_598, 17, k=12),
+    "stars": Shape("stars", 117_955, 7, k=64),
+    "sentences": Shape("sentences", 80_000, 256, k=256, form="array"),
     "4Mx16": Shape(),
     "150x4": Shape(rows=150, features=4, k=3),
     "overlapping": Shape("overlapping"),
@@ -141,18 +145,18 @@ def evaluate(bench: Bench) -> None:
     _tabulate(bench, "Evaluate, MLlib's silhouette and all our default indices: seconds", contenders)
 
 
-def run_job(bench: Bench, data: Table, *options: str) -> None:
-    output, features = bench.folder / "job", "x*" if data.features else "features"
+def run_job(bench: Bench, table: Path, features: str, *options: str) -> None:
+    output = bench.folder / "job"
     shutil.rmtree(output, ignore_errors=True)
     with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.redirect_stderr(printed):
-        status = main(["fit", "--input", str(data.path), "--features", features, "--output", str(output), *options])
+        status = main(["fit", "--input", str(table), "--features", features, "--output", str(output), *options])
     if status:
         raise RuntimeError(printed.getvalue())
 
 
 def job(bench: Bench) -> None:
     def contenders(data: Table) -> Contenders:
-        run = partial(run_job, bench, data, "--k", str(data.shape.k))
+        run = partial(run_job, bench, data.path, data.pattern, "--k", str(data.shape.k))
         return {
             "MLlib": partial(peers.mllib_script, data, str(bench.folder / "script")),
             "KMeans": partial(run, "--algorithm", "kmeans"),

@@ -92,6 +92,11 @@ class Table:
         return {"featuresCols": self.columns} if self.shape.form == "columns" else {}
 
     @property
+    def pattern(self) -> str:
+        """The same for a job's --features."""
+        return "x*" if self.features else "features"
+
+    @property
     def vectors(self) -> DataFrame:
         """The table as MLlib takes it."""
         if self.shape.form == "vector":

@@ -19,6 +19,7 @@ KINDS = {
     "fcm": fs.FuzzyCMeans(k=3, scaling="standard", logCols=["y"], handleInvalid="impute", distanceCol="far", **XY),
     "noise": fs.FuzzyCMeans(k=3, noise=True, distanceMeasure="mahalanobis", **XY),
     "supervised": fs.FuzzyCMeans(k=3, supervisionCol="known", distanceMeasure="manhattan", **XY),
+    "top": fs.FuzzyCMeans(k=3, topN=2, **XY),
     "cosine": fs.FuzzyCMeans(k=3, distanceMeasure="cosine", **XY),
     "dice": fs.FuzzyCMeans(k=3, distanceMeasure="dice", **XY),
     "kmeans": fs.KMeans(k=3, categoricalCols=["kind"], **XY),

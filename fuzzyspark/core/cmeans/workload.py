@@ -13,12 +13,11 @@ from fuzzyspark.core.rows import MAX_NARROW_FEATURES, Source
 MAX_K = 2000  # for an algorithm that compares every row with every cluster, or every cluster with every other
 MAX_NEAREST_K = 100_000  # for one that needs only each row's nearest
 
-# From here on, splitting found centers as good as the search's on every real table tried, in a fraction of the time.
+# From here on, several searches take seconds, and splitting a tenth of that.
 _MIN_SPLITTING_K = 16
 _MAX_SEARCH_WORK = 3e7
 
 _MIN_ROWS_PER_CLUSTER = 50  # in a sample. A higher bar would make more fits take textbook steps, which are a pass each
-_COSTLY_ROW_WORK = 3e4  # about 800 narrow centers: the sample that they need makes a step take a tenth of a second
 _CHEAP_STEP_WORK = 1e9  # about 20 ms
 
 _COSTLY_POWERS_CELLS = 2**18  # rows times centers, from which the powers in a fit take a tenth of a second
@@ -71,8 +70,7 @@ class Workload:
         if self.k > MAX_K:
             return True
         is_cheap = self.is_full_table and self.rows * self.row_work < _CHEAP_STEP_WORK
-        is_costly = self.p > MAX_NARROW_FEATURES or self.row_work >= _COSTLY_ROW_WORK
-        return self.outgrows_search and is_costly and not is_cheap
+        return self.outgrows_search and self.p > MAX_NARROW_FEATURES and not is_cheap
 
     @property
     def worthwhile_gain(self) -> float:

@@ -13,7 +13,7 @@ from fuzzyspark.core.validity.sums import SECOND_PASS, Needs
 _DEFAULT_COVARIANCE_FEATURES = 64  # the covariances take every pair of features for every row
 _DEFAULT_COVARIANCE_CELLS = 2**20  # of all clusters together: 8 MB from every task
 _DEFAULT_OVERLAP_CLUSTERS = 32  # the overlaps take every pair of clusters for every row
-_COSTLY_AT_LARGE_K = SECOND_PASS | Needs.ALL_CENTER_PAIRS | Needs.MOMENTS
+_COSTLY_AT_LARGE_K = SECOND_PASS | Needs.ALL_CENTER_PAIRS | Needs.MOMENTS  # beyond `MAX_K`, a pass takes minutes
 
 _MAX_COVARIANCE_CELLS = 2**25  # 256 MB
 _FLOAT_BYTES = 8
@@ -33,17 +33,24 @@ def choose_indices(
         raise InputError(
             f"Covariances of {p:,} features for {k} clusters pass the limit of 256 MB. Choose other indices."
         )
-    if k > MAX_K and (pairwise := [name for name in names if Needs.OVERLAPS in INDICES[name].needs]):
+    return names
+
+
+def within_reach(names: list[str], k: int, are_asked_for: bool) -> list[str]:
+    """Of indices for a model with k centers, those that are not too costly for so many."""
+    if k <= MAX_K:
+        return names
+    if not are_asked_for:
+        return [name for name in names if not INDICES[name].needs & _COSTLY_AT_LARGE_K]
+    if pairwise := [name for name in names if Needs.OVERLAPS in INDICES[name].needs]:
         raise InputError(f"{pairwise} has a sum for every pair of clusters, and so needs k of at most {MAX_K:,}.")
     return names
 
 
-def left_out_for_k(k: int, is_hard: bool) -> list[str]:
-    """The indices that only the number of clusters keeps from the defaults."""
-    if k <= MAX_K:
-        return []
-    usual = _default_indices(MAX_K, 1, is_hard, has_covariances=False, has_cwb_alpha=False)
-    return [name for name in usual if INDICES[name].needs & _COSTLY_AT_LARGE_K]
+def left_out_at(k: int) -> list[str]:
+    """The indices that only the number of its centers keeps from a model's defaults."""
+    usual = _default_indices(k, 1, is_hard=False, has_covariances=False, has_cwb_alpha=False)
+    return [name for name in usual if name not in within_reach(usual, k, are_asked_for=False)]
 
 
 def _default_indices(k: int, p: int, is_hard: bool, has_covariances: bool, has_cwb_alpha: bool) -> list[str]:
@@ -52,14 +59,12 @@ def _default_indices(k: int, p: int, is_hard: bool, has_covariances: bool, has_c
         unavailable |= Needs.COVARIANCES
     if k > _DEFAULT_OVERLAP_CLUSTERS:
         unavailable |= Needs.OVERLAPS
-    if k > MAX_K:
-        unavailable |= _COSTLY_AT_LARGE_K
 
     names = [name for name, index in INDICES.items() if not index.needs & unavailable]
     if is_hard:
         names = [name for name in names if not INDICES[name].fuzzy_only]
     if not has_cwb_alpha:
-        names = [name for name in names if name != "cwb"]
+        names.remove("cwb")
     return names
 
 

@@ -3,6 +3,8 @@
 A *block* is one such value, and holds whole rows. A plain block is just their doubles. A compressed block is a header
 of three doubles, then the zstd data, padded to a multiple of eight bytes. The header holds infinity, with which no
 valid row begins, and the sizes in bytes before and after the compression.
+
+Features that came as float32 stay so: `narrowed` puts two of them in the place of each double.
 """
 
 from __future__ import annotations
@@ -20,6 +22,29 @@ from fuzzyspark.engine.compatibility import BLOCK_BYTES
 _HEADER_CELLS = 3
 _MAX_NONZERO_SHARE = 1 / 4  # of a table that is worth compressing
 _COMPRESSED_BYTES_PER_NONZERO = 4  # a guess, which only sets how many rows go into a block
+
+
+def narrowed_width(width: int, singles: int) -> int:
+    return width - singles // 2
+
+
+def narrowed(table: Array, singles: int) -> Array:
+    """The table (n, width) with its first `singles` columns, whose values float32 holds exactly, in half the room."""
+    pairs = singles // 2
+    if not pairs:
+        return table
+    words = np.empty((len(table), table.shape[1] - pairs))
+    words.view(np.float32)[:, : 2 * pairs] = table[:, : 2 * pairs]
+    words[:, pairs:] = table[:, 2 * pairs :]
+    return words
+
+
+def widened(words: Array, singles: int) -> Array:
+    """The inverse of `narrowed`."""
+    pairs = singles // 2
+    if not pairs:
+        return words
+    return np.concatenate([words.view(np.float32)[:, : 2 * pairs], words[:, pairs:]], axis=1, dtype=np.float64)
 
 
 def to_blocks(table: Array) -> tuple[pa.Array, int]:

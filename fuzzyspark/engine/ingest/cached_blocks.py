@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 from fuzzyspark.core.rows import Array, Rows
 from fuzzyspark.engine.batches import CHUNK_CELLS
 from fuzzyspark.engine.caching import cached
-from fuzzyspark.engine.ingest.binary import from_blocks
+from fuzzyspark.engine.ingest.binary import from_blocks, narrowed_width, widened
 from fuzzyspark.engine.ingest.blocks import Blocks, PassPlan
 from fuzzyspark.engine.ingest.fingerprint import Fingerprint
 from fuzzyspark.engine.ingest.packing import POSITION_BITS, SCHEMA, Packer, ranked_tables
@@ -40,7 +40,7 @@ class CachedBlocks(Blocks):
         self._cleanup = cleanup
         sent = self._packed.where("report IS NOT NULL OR head IS NOT NULL").selectExpr("id", "report", "head").collect()
         super().__init__(packer, sent)
-        read = partial(_tables, self.validator.width)
+        read = partial(_tables, self.validator.width, packer.singles)
         self._passes = PassPlan(self._packed.select("block"), read, len(self.partition_reports))
 
     def _balance(self, k: int) -> None:
@@ -97,8 +97,9 @@ def _count_cores(df: DataFrame) -> int:
     return last_partition + 1
 
 
-def _tables(width: int, batches: Iterable[pa.RecordBatch]) -> Iterator[Array]:
+def _tables(width: int, singles: int, batches: Iterable[pa.RecordBatch]) -> Iterator[Array]:
     """The rows in batches of blocks, as tables (n, width) of about a chunk each."""
     for batch in batches:
         if len(batch):
-            yield from from_blocks(batch.column("block"), width, CHUNK_CELLS)
+            for words in from_blocks(batch.column("block"), narrowed_width(width, singles), CHUNK_CELLS):
+                yield widened(words, singles)

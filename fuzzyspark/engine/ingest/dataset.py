@@ -124,10 +124,12 @@ def _read(table: InputTable, spec: InputSpec, validator: RowValidator, k: int, c
     """Read the rows for the first time, and refuse a table that cannot be used."""
     features = validator.features
     sample_size = sample_size_for(spec, len(features.names), k)
+    are_unchanged = not features.logged and not features.categorical
+    singles = len(features.names) if are_unchanged and columns.are_single(source_of(table).frame, spec.source) else 0
 
     def read_from(source: BatchSource) -> Blocks:
         plan = source.plan(spec, features)
-        packer = Packer(plan.read, validator, spec.is_scaled, sample_size, spec.seed)
+        packer = Packer(plan.read, validator, spec.is_scaled, sample_size, spec.seed, singles)
         if isinstance(source, ParquetSource):
             blocks: Blocks = FileBlocks(source, plan.partitions, packer)
         else:

@@ -29,7 +29,7 @@ from fuzzyspark.core.numerics.sampling import Reservoir
 from fuzzyspark.core.rows import Array
 from fuzzyspark.engine.batches import DOUBLE_BYTES
 from fuzzyspark.engine.compatibility import BLOCK_BYTES
-from fuzzyspark.engine.ingest.binary import to_binary, to_blocks
+from fuzzyspark.engine.ingest.binary import narrowed, to_binary, to_blocks
 from fuzzyspark.engine.ingest.report import RowReport
 from fuzzyspark.engine.ingest.sources import ReadPartition
 from fuzzyspark.engine.ingest.validation import RowValidator
@@ -64,6 +64,7 @@ class Packer:
     standardise: bool  # whether the sample measures distances in standard deviations
     sample_size: int  # of the whole table's sample
     seed: int
+    singles: int = 0  # the leading columns of a table that are cached as float32
     # For an input that needs no cache: the rows of its sample that each partition sends. It then keeps nothing.
     head_counts: Mapping[int, int] | None = None
     # Makes the plan unique. Spark shares one cache among equal plans, and would release ours when another fit ends.
@@ -83,7 +84,7 @@ class Packer:
                 rows = self.validator.unpack(table)
                 reservoir.offer(table, rows.w, self._squared_distances(rows.x, report.moments))
                 if self.head_counts is None:
-                    blocks, rows_each = to_blocks(table)
+                    blocks, rows_each = to_blocks(narrowed(table, self.singles))
                     yield _packed_rows("block", blocks, partition, first_position, rows_each)
 
         if report.packed:

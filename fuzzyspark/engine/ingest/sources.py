@@ -4,7 +4,7 @@ A source says which partitions the tasks run over, and how a task turns its part
 Arrow record batches with the following columns, whose names are in `engine.batches`:
 
     values        the features of a row, with NaN or null for a missing value and 0 in place of a category:
-                  a list<double>, or a struct of doubles, whichever the source has at hand
+                  a list<double> or list<float>, or a struct of doubles, whichever the source has at hand
     category<j>   the value of the categorical feature j, for each such feature
     weight        double, if the spec names a weight column
     labels        double or list<double>, if the spec has a supervision reader

@@ -91,10 +91,10 @@ def _as_doubles(values: pa.Array) -> pa.Array:
 
 
 def _as_lists(values: pa.Array) -> pa.Array:
-    """Arrays or vectors as lists of doubles."""
+    """Arrays or vectors as lists of floats or doubles."""
     if pa.types.is_struct(values.type):
         return _vectors_as_lists(values)
-    if values.type.value_type == pa.float64():
+    if values.type.value_type in (pa.float32(), pa.float64()):
         return values
     offsets = pc.subtract(values.offsets, values.offsets[0])
     numbers = values.values[values.offsets[0].as_py() : values.offsets[-1].as_py()]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from fuzzyspark.core.cmeans.model import Clusters
 from fuzzyspark.core.fitted.scorer import Scorer
-from fuzzyspark.core.validity.choice import choose_indices
+from fuzzyspark.core.validity.choice import choose_indices, within_reach
 from fuzzyspark.core.validity.evaluate import Aggregate, Indices, evaluate_labels, evaluate_models
 
 
@@ -36,7 +36,11 @@ def index_names(
     has_singular_covariances = bool(encoding.levels) or encoding.features.domain == "haversine"
     is_sweep = isinstance(first, Clusters) and len(scorers) > 1  # which finds cwb's alpha itself
     names = choose_indices(metrics, k, width, is_hard, not has_singular_covariances, alpha is not None or is_sweep)
-    return names + checked_names([name for name in also if name not in names], k, width)
+    also = checked_names(also, k, width)
+    if isinstance(first, Clusters):
+        names = within_reach(names, k, are_asked_for=metrics is not None)
+        also = within_reach(also, k, are_asked_for=True)
+    return names + [name for name in also if name not in names]
 
 
 def checked_names(names: Sequence[str], k: int, width: int) -> list[str]:

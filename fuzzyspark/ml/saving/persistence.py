@@ -20,6 +20,8 @@ import fuzzyspark
 from fuzzyspark.core.errors import InputError
 from fuzzyspark.core.rows import Array
 from fuzzyspark.core.serialization import UnknownClass, find_class, from_tree, saved_name, to_tree
+from fuzzyspark.engine.batches import floats
+from fuzzyspark.engine.compatibility import collect_as_arrow
 from fuzzyspark.engine.paths import literal
 from fuzzyspark.engine.workers import from_driver
 from fuzzyspark.ml.params.settings import Configurable
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 _ARRAYS = "array int, offset long, values array<double>"
 _PIECE = 2**16  # numbers in one row of Parquet, so that no row is large
+_NUMBERS_AT_ONCE = 2**24  # of each array in one Spark job, to stay below `spark.driver.maxResultSize`
 
 
 class Saveable(Configurable, MLWritable, MLReadable):
@@ -213,12 +216,15 @@ class _Reader(MLReader):
             raise ValueError("some of its tables' files are missing")
         return frames
 
-    def _arrays(self, path: str, sizes: list[int]) -> list[list[float]]:
-        arrays: list[list[float]] = [[] for _ in sizes]
-        if sizes:
-            pieces = self.sparkSession.read.schema(_ARRAYS).parquet(literal(path)).collect()
-            for index, _, values in sorted(pieces, key=lambda piece: piece[:2]):
-                arrays[index] += values
+    def _arrays(self, path: str, sizes: list[int]) -> list[Array]:
+        parts: list[list[Array]] = [[np.empty(0)] for _ in sizes]
+        for start in range(0, max(sizes, default=0), _NUMBERS_AT_ONCE):
+            pieces = self.sparkSession.read.schema(_ARRAYS).parquet(literal(path))
+            fetched = collect_as_arrow(pieces.where(F.col("offset").between(start, start + _NUMBERS_AT_ONCE - 1)))
+            indexes = fetched["array"].to_pylist()
+            for row in np.argsort(fetched["offset"].to_numpy(), kind="stable").tolist():
+                parts[indexes[row]].append(floats(fetched["values"][row].values))
+        arrays = [np.concatenate(own) for own in parts]
         if [len(array) for array in arrays] != sizes:
             raise ValueError("some of its arrays are missing")
         return arrays

@@ -49,5 +49,5 @@ def test_sums_beyond_the_limit_are_refused_before_any_pass(spark):
     for members in ({"base": "gmm"}, {"featureFraction": 0.5}):
         with pytest.raises(InputError, match="projectionDim"):
             ClusterEnsemble(**members).fit(wide)
-    with pytest.raises(InputError, match="at most 2,000"):
-        KMeans(k=2001)
+    with pytest.raises(InputError, match="limit is 800 MB"):
+        KMeans(k=60_000).fit(wide)

@@ -2,7 +2,8 @@ import pytest
 from pyspark.sql import functions as F
 
 from fuzzyspark import KMeans
-from fuzzyspark.engine.ingest.sampling import default_sample_size
+from fuzzyspark.engine.ingest.sampling import sample_size_for
+from fuzzyspark.engine.ingest.spec import InputSpec
 from tests.support import setting
 
 
@@ -12,7 +13,14 @@ from tests.support import setting
     ids=["usual", "wide rows", "many clusters", "128 MB", "two rows for each cluster"],
 )
 def test_the_default_size(width, k, rows):
-    assert default_sample_size(width, k) == rows
+    assert sample_size_for(InputSpec("features"), width, k) == rows
+
+
+@pytest.mark.parametrize(
+    ("width", "k", "rows"), [(8, 700, 70_000), (384, 256, 10_922), (384, 20_000, 43_690), (384, 100_000, 200_000)]
+)
+def test_a_fit_that_starts_on_the_table_needs_less(width, k, rows):
+    assert sample_size_for(InputSpec("features", may_start_on_table=True), width, k) == rows
 
 
 def test_a_far_group_of_30_in_4_million_gets_its_center(spark):

@@ -28,7 +28,7 @@ def test_any_splits_in_any_tasks_give_each_row_once_and_in_order(tmp_path, seed)
     pq.write_table(pa.table({"x": np.arange(float(rows))}), tmp_path / "x", row_group_size=group_rows + rows // 50)
     partitions = [[split] for split in splits_of(tmp_path / "x", split_count)]
     counts = [len(values_in(Piece(splits))) for splits in partitions]
-    tasks = even_tasks(partitions, counts, task_count, cores)
+    tasks = even_tasks(partitions, counts, task_count, cores, k=rng.choice([1, 1000]))
     pieces = [piece for task in range(len(tasks)) for piece in tasks.pieces(task)]
     assert [value for piece in pieces for value in values_in(piece)] == list(range(rows))
     assert len(tasks) <= task_count

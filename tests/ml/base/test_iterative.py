@@ -11,18 +11,12 @@ from tests.support import saved
 
 
 @pytest.mark.parametrize(
-    ("estimator", "is_full_table", "tol"),
-    [
-        (KMeans(k=16), False, 1e-3),
-        (FuzzyCMeans(k=16), False, 1e-3),
-        (KMeans(k=15), False, 1e-4),
-        (KMeans(k=16), True, 1e-4),
-        (KMeans(k=16, tol=1e-4), False, 1e-4),
-        (GaussianMixture(k=16), False, 1e-4),
-    ],
+    ("estimator", "weighs_work"),
+    [(KMeans(), True), (FuzzyCMeans(), True), (KMeans(tol=1e-4), False), (GaussianMixture(), False)],
 )
-def test_only_many_clusters_on_a_large_table_stop_sooner_and_only_by_default(estimator, is_full_table, tol):
-    assert estimator._tol(SimpleNamespace(is_full_table=is_full_table, sample=range(65_536))) == tol
+def test_only_plain_c_means_stops_sooner_and_only_by_default(estimator, weighs_work):
+    data = SimpleNamespace(encoding=SimpleNamespace(levels=[], features=None), variance=np.ones(2))
+    assert estimator._algorithm_for(data).weighs_work == weighs_work
 
 
 def test_many_clusters_on_a_large_table_end_where_others_would(spark, tmp_path):

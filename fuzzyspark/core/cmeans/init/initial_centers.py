@@ -58,7 +58,8 @@ def _searches(rows: Rows, k: int, rng: np.random.Generator) -> list[Array]:
     """The centers of a few independent searches, each on a sample of its own; or of splitting, for large work."""
     workload = Workload(k, rows.x.shape[1], len(rows))
     if workload.outgrows_search:
-        return [Splitting(k, rng).on_sample(rows)]
+        splitting = Splitting(k, rng)
+        return [splitting.breathed(rows, splitting.on_sample(rows))]
     repeats = _SMALL_SEARCH_REPEATS if workload.search_work < _LARGE_SEARCH else _LARGE_SEARCH_REPEATS
     to_mean = squared_lengths(rows.x - rows.mean())
     results = []

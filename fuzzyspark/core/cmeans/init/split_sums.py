@@ -18,7 +18,7 @@ import numpy as np
 
 from fuzzyspark.core.cmeans.geometry.base import rows_per_search
 from fuzzyspark.core.numerics.center_search import CenterSearch
-from fuzzyspark.core.numerics.distances import squared_lengths
+from fuzzyspark.core.numerics.distances import squared_lengths, unit_rows
 from fuzzyspark.core.numerics.groups import mean_of
 from fuzzyspark.core.numerics.pairs import NearestPairs
 from fuzzyspark.core.rows import Array, Rows
@@ -64,6 +64,22 @@ class SplittingCenters:
     centers: Array  # (k, p)
     axes: Array  # (k, p): of length one, in float32
     is_new: Array  # (k,): whether the axis is random
+    on_sphere: bool = False  # whether rows and centers have length one
+
+    @staticmethod
+    def of(
+        centers: Array,
+        on_sphere: bool,
+        rng: np.random.Generator,
+        axes: Array | None = None,
+        is_new: Array | None = None,
+    ) -> SplittingCenters:
+        """The clusters that are new, by default all, get a random axis in `axes`."""
+        if axes is None or is_new is None:
+            axes = np.empty(centers.shape, np.float32)
+            is_new = np.ones(len(centers), dtype=bool)
+        axes[is_new] = unit_rows(rng.normal(size=(1, centers.shape[1])))
+        return SplittingCenters(unit_rows(centers) if on_sphere else centers, axes, is_new, on_sphere)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}  # each task builds its own search
@@ -80,7 +96,7 @@ class SplittingCenters:
         return reduce(add, map(self._tile_sums, rows.tiles(rows_per_search(*self.centers.shape))))
 
     def splits(self, sums: SplitSums) -> Splits:
-        """The reduce. A cluster without rows keeps its center, and one whose rows are all equal gains nothing."""
+        """A cluster without rows keeps its center, and one whose rows are all equal gains nothing."""
         weights = sums.weights
         means = np.where(weights[:, None] > 0, mean_of(sums.totals[: self.k], weights), self.centers)
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):

@@ -1,23 +1,20 @@
 """Initial centers for large work: grown from one by splitting (Linde, Buzo and Gray 1980), and improved by swaps.
 
-A *round* reads the rows once, as `split_sums` says. Every center then moves to its mean, and the longest clusters
-split. Each split needs a center: a further one, while there are fewer than k, or else one that is worth less where it
-is than the split would gain. That is a *swap*. Rounds are sums, so they run on the table just as on the sample.
+A *round* reads the rows once: `split_sums` has its map, and `split_round` its reduce. Every center then moves to its
+mean, and the longest clusters split. Rounds are sums, so they run on the table just as on the sample.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fuzzyspark.core import passes
-from fuzzyspark.core.cmeans.init.split_sums import Splits, SplitSums, SplittingCenters
+from fuzzyspark.core.cmeans.init.split_round import Round
+from fuzzyspark.core.cmeans.init.split_sums import SplittingCenters
 from fuzzyspark.core.cmeans.workload import Workload
-from fuzzyspark.core.numerics.distances import squared_lengths, unit_rows
-from fuzzyspark.core.numerics.groups import mean_of
 from fuzzyspark.core.passes import Query, Steps
 from fuzzyspark.core.rows import Array, ArraySource, Rows, Source
 
@@ -26,49 +23,20 @@ _GROWTH_ROWS_PER_CENTER = 40
 _MIN_GROWTH_ROWS = 4096
 _MIN_ROWS_PER_CENTER = 5  # a sample with fewer grows fewer than k centers, and the table the rest
 
-_MAX_SWAPS = 0.15  # of the centers, in a round. With more, neighbours leave together, which their utilities ignore
-_CLEAR_SWAP = 2.0  # a swap that gains this many times what it loses has found a real group,
-_CLEAR_SWAPS_LEFT = 1e-3  # and rounds go on while there are more of those than this share of k
-# Where groups lie apart, every swap has found one. In many dimensions that shows in the rows' second centers, which
-# then cost this much more than their own: 0.1 on sentence embeddings, and 2 on generated topics.
-_UTILITY_APART = 0.6
-_MIN_FEATURES_APART = 16
-_NORMAL_SPLIT_GAIN = 2 / math.pi  # of the scatter along the axis
-
+_CLEAR_SWAPS_LEFT = 1e-3  # of k. Rounds go on while they find more real groups than that
 _MAX_ROUNDS = 40  # once there are k centers
 _STALLED_ROUNDS = 3  # in which the cost has hardly fallen show that the swaps go in circles
-_MIN_MEAN_LENGTH = 0.1  # of unit rows that have a common direction
 
 # Rounds in memory are cheap, and go on to this share of the gain that is worth a pass. But a sample's optimum lies
 # about k / rows of the cost below the table's, so gains of much less than that are only the sample's.
 _IN_MEMORY_GAIN = 1 / 8
 _SAMPLE_NOISE_GAIN = 1 / 4
 
-
-class _Swap(NamedTuple):
-    removed: int
-    split: int
-    gain: float
-    loss: float
-
-
-class _Round(NamedTuple):
-    splits: Splits
-    cost: float
-    lie_apart: bool  # whether the clusters are groups with gaps between them
-    move_gain: float  # of moving every center to its mean
-    swaps: list[_Swap]
-
-    @property
-    def gain(self) -> float:
-        return self.move_gain + sum(swap.gain - swap.loss for swap in self.swaps)
-
-    @property
-    def clear_swaps(self) -> int:
-        """How many have found a real group."""
-        if self.lie_apart:
-            return len(self.swaps)
-        return sum(swap.gain > _CLEAR_SWAP * swap.loss for swap in self.swaps)
+# A breath adds this share of k, and then takes as many away, with some rounds after each.
+_FIRST_BREATH = 0.2
+_ROUNDS_AFTER_A_CHANGE = 5
+_MAX_BREATHS = 10
+_MIN_BREATH_GAIN = 5e-4  # of the cost, or the next is half as deep
 
 
 @dataclass(frozen=True)
@@ -96,11 +64,36 @@ class Splitting:
             return self.on_sample(sample, centers)
         if centers is None:
             first_k = min(self.k, max(1, len(sample) // _MIN_ROWS_PER_CENTER))
-            centers = Splitting(first_k, self.rng, self.on_sphere).on_sample(sample, before_table=True)
+            centers = replace(self, k=first_k).on_sample(sample, before_table=True)
         state = yield from self._rounds(self._new(centers), Workload.of(source, self.k).worthwhile_gain, max_passes)
         return self._grown(state, sample).centers  # if there were too few passes to reach k
 
-    # Many rounds
+    def breathed(self, rows: Rows, centers: Array) -> Array:
+        """Better centers, by breathing as the search does. Unlike a swap, a breath tries a change before judging it."""
+        best = self._settled(self._new(centers), rows, rounds=2)
+        depth = 0 if best.lie_apart else int(_FIRST_BREATH * self.k)
+        for _ in range(_MAX_BREATHS):
+            if not depth:
+                break
+            deeper = self._settled(best.grown(depth, self.rng), rows)
+            trial = self._settled(deeper.shrunk(len(deeper.means) - self.k, self.rng), rows)
+            has_k = len(trial.means) == self.k
+            if not has_k or trial.cost > (1 - _MIN_BREATH_GAIN) * best.cost:
+                depth //= 2
+            if has_k and trial.cost < best.cost:
+                best = trial
+        return best.means
+
+    def _settled(self, state: SplittingCenters, rows: Rows, rounds: int = _ROUNDS_AFTER_A_CHANGE) -> Round:
+        """The last of some rounds in which the centers only move."""
+        for _ in range(rounds - 1):
+            state = Round(state, state.sums(rows)).swapped([], self.rng)
+        return Round(state, state.sums(rows))
+
+    def _new(self, centers: Array) -> SplittingCenters:
+        return SplittingCenters.of(centers, self.on_sphere, self.rng)
+
+    # Growing
 
     def _grown(self, state: SplittingCenters, rows: Rows) -> SplittingCenters:
         """With k centers. While they are few, so are the rows that a round reads."""
@@ -109,7 +102,7 @@ class Splitting:
         while state.k < self.k:
             row_count = max(row_count, _GROWTH_ROWS_PER_CENTER * state.k)
             some_rows = rows if row_count >= len(rows) else rows[order[:row_count]]
-            grown = self._next(state, self._round(state, state.sums(some_rows)))
+            grown = Round(state, state.sums(some_rows)).grown(self._growth(state.k), self.rng)
             if grown.k == state.k:  # these rows are too much alike
                 if some_rows is rows:
                     return self._with_farthest_rows(grown, rows)
@@ -117,110 +110,42 @@ class Splitting:
             state = grown
         return state
 
+    def _growth(self, current: int) -> int:
+        """The centers to add, in one of equal steps by ratio on the way to k."""
+        steps = math.ceil(math.log(self.k / current, _GROWTH))
+        return min(self.k, math.ceil(current * (self.k / current) ** (1 / steps))) - current
+
     def _with_farthest_rows(self, state: SplittingCenters, rows: Rows) -> SplittingCenters:
         """For rows that differ by no more than rounding."""
         (costs,) = state.search.nearest(rows.x, 1).squared_distances
         farthest = np.argsort(-costs, kind="stable")[: self.k - state.k]
         return self._new(np.vstack([state.centers, rows.x[farthest]]))
 
+    # Swapping
+
     def _rounds(self, state: SplittingCenters, min_gain: float, max_rounds: int) -> Steps[SplittingCenters]:
         """Until there are k centers, a round gains less than `min_gain` of the cost, and no real group is found."""
         costs: list[float] = []
         for rounds_left in reversed(range(max_rounds)):
-            found = self._round(state, (yield Query(state.sums)))
-            if state.k == self.k:
+            found = Round(state, (yield Query(state.sums)))
+            if state.k < self.k:
+                before = state.k
+                state = found.grown(self._growth(state.k), self.rng)
+                if state.k == before:
+                    break
+            else:
                 costs.append(found.cost)
                 if not rounds_left or self._is_done(found, costs, min_gain):
-                    return self._new(found.splits.means)  # a swap pays only once the centers around it have moved
-            state = self._next(state, found)
+                    return self._new(found.means)  # a swap pays only once the centers around it have moved
+                state = found.swapped(found.clear_swaps if self.is_cautious else found.swaps, self.rng)
+            del found  # which is several times as large as the centers
         return state
 
-    def _is_done(self, found: _Round, costs: list[float], min_gain: float) -> bool:
+    def _is_done(self, found: Round, costs: list[float], min_gain: float) -> bool:
         if len(costs) >= _MAX_ROUNDS:
             return True
-        if found.clear_swaps > _CLEAR_SWAPS_LEFT * self.k:
-            return len(costs) > _STALLED_ROUNDS and costs[-1] >= costs[-1 - _STALLED_ROUNDS]
-        has_stalled = len(costs) > _STALLED_ROUNDS and costs[-1] > (1 - min_gain) * costs[-1 - _STALLED_ROUNDS]
-        return has_stalled or found.gain <= min_gain * found.cost
-
-    # One round
-
-    def _round(self, state: SplittingCenters, sums: SplitSums) -> _Round:
-        splits = state.splits(sums)
-        if self.on_sphere:  # a mean's way out to the sphere stretches all distances near it
-            lengths = np.maximum(np.sqrt(squared_lengths(splits.means)), _MIN_MEAN_LENGTH)
-            move_gains = sums.weights * squared_lengths(unit_rows(splits.means) - state.centers)
-            splits = splits._replace(gains=splits.gains / lengths)
-        else:
-            move_gains = sums.weights * squared_lengths(splits.means - state.centers)
-        cost = float(sums.costs.sum())
-        lie_apart = state.centers.shape[1] >= _MIN_FEATURES_APART and sums.utilities.sum() > _UTILITY_APART * cost
-        swaps = []
-        if state.k == self.k > 1:
-            swaps = self._swaps(state, splits, sums.weights, sums.utilities + move_gains, lie_apart)
-        return _Round(splits, cost, lie_apart, float(move_gains.sum()), swaps)
-
-    def _swaps(
-        self, state: SplittingCenters, splits: Splits, weights: Array, utilities: Array, lie_apart: bool
-    ) -> list[_Swap]:
-        """The least useful centers, each with the cluster that it would gain more by splitting.
-
-        In a continuum, scatter and utility overstate the gain and the loss alike. Between groups they do not, and
-        taken as they are would trade a small group for half of a large one.
-        """
-        candidates = np.argsort(utilities, kind="stable")[: math.ceil(_MAX_SWAPS * state.k)]
-        (_, neighbours), (_, to_neighbours) = state.search.roughly_nearest(state.centers[candidates], 2)
-        gains = splits.gains
-        losses = utilities[candidates]
-        if lie_apart:
-            gains = gains * (_NORMAL_SPLIT_GAIN + (1 - _NORMAL_SPLIT_GAIN) * splits.bimodalities)
-            own, other = weights[candidates], weights[neighbours]
-            losses = np.minimum(losses, mean_of(own * other, own + other) * to_neighbours)  # Ward's, for merging them
-
-        swaps = []
-        margin = _CLEAR_SWAP if self.is_cautious else 1.0
-        longest = iter(np.argsort(-gains, kind="stable").tolist())
-        is_taken = np.zeros(state.k, dtype=bool)
-        for rank in np.argsort(losses, kind="stable"):
-            removed = candidates[rank]
-            if is_taken[removed]:
-                continue
-            is_taken[[removed, neighbours[rank]]] = True  # which must stay, since it takes over many of the rows
-            split = next((i for i in longest if not is_taken[i]), None)
-            if split is None or gains[split] <= margin * losses[rank]:
-                break
-            is_taken[split] = True
-            swaps.append(_Swap(removed, split, gains[split], losses[rank]))
-        return swaps
-
-    def _next(self, state: SplittingCenters, found: _Round) -> SplittingCenters:
-        """The centers at their means, after this round's growth or its swaps."""
-        splits = found.splits
-        if state.k < self.k:
-            longest = np.argsort(-splits.gains, kind="stable")[: self._next_k(state.k) - state.k]
-            split = longest[splits.gains[longest] > 0]
-            placed = state.k + np.arange(len(split))
-            positions = np.r_[: state.k, split]
-        else:
-            split = np.array([swap.split for swap in found.swaps], dtype=np.intp)
-            placed = np.array([swap.removed for swap in found.swaps], dtype=np.intp)
-            positions = np.arange(state.k)
-
-        centers = splits.means[positions]
-        centers[split], centers[placed] = splits.halves(split)
-        is_new = splits.gains[positions] == 0
-        is_new[split] = True
-        is_new[placed] = True
-        return self._with_axes(centers, unit_rows(splits.axes).astype(np.float32)[positions], is_new)
-
-    def _next_k(self, current: int) -> int:
-        """One of equal steps, by ratio, on the way to k."""
-        steps = math.ceil(math.log(self.k / current, _GROWTH))
-        return min(self.k, math.ceil(current * (self.k / current) ** (1 / steps)))
-
-    def _new(self, centers: Array) -> SplittingCenters:
-        return self._with_axes(centers, np.empty(centers.shape, np.float32), np.ones(len(centers), dtype=bool))
-
-    def _with_axes(self, centers: Array, axes: Array, is_new: Array) -> SplittingCenters:
-        axes[is_new] = unit_rows(self.rng.normal(size=(1, centers.shape[1])))
-        return SplittingCenters(unit_rows(centers) if self.on_sphere else centers, axes, is_new)
+        earlier_cost = costs[-1 - _STALLED_ROUNDS] if len(costs) > _STALLED_ROUNDS else np.inf
+        if len(found.clear_swaps) > _CLEAR_SWAPS_LEFT * self.k:
+            return found.cost >= earlier_cost
+        gain = found.gain(found.clear_swaps if self.is_cautious else found.swaps)
+        return gain <= min_gain * found.cost or found.cost > (1 - min_gain) * earlier_cost
