@@ -64,9 +64,9 @@ def test_core_never_imports_spark():
 
 @pytest.mark.parametrize("layer", LAYERS[:-1])
 def test_only_jobs_reach_the_jvm(layer):
-    """But for the look at a plan, which falls back."""
+    """But for the look at a plan and the broadcast of a large model, which fall back."""
     users = {file for file, node in nodes(layer) if getattr(node, "attr", None) in JVM}
-    assert users <= {"engine/parquet/plan.py"}
+    assert users <= {"engine/parquet/plan.py", "engine/shipping.py"}
 
 
 def test_every_room_of_core_has_its_rule():

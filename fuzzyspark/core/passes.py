@@ -61,12 +61,13 @@ def counted(computation: Steps[T]) -> Steps[tuple[T, int]]:
 
 def _one_pass(queries: list[Query], source: Source) -> list[Any]:
     """The answer to each query."""
-    return source.aggregate(partial(_map_all, queries), partial(_merge_all, queries))
+    merges = [query.merge for query in queries]  # apart, so that a stage which only merges is not sent the models
+    return source.aggregate(partial(_map_all, queries), partial(_merge_all, merges))
 
 
 def _map_all(queries: list[Query], rows: Rows) -> list[Any]:
     return [query.mapper(rows) for query in queries]
 
 
-def _merge_all(queries: list[Query], a: list[Any], b: list[Any]) -> list[Any]:
-    return [query.merge(x, y) for query, x, y in zip(queries, a, b, strict=True)]
+def _merge_all(merges: list[Callable[[Any, Any], Any]], a: list[Any], b: list[Any]) -> list[Any]:
+    return [merge(x, y) for merge, x, y in zip(merges, a, b, strict=True)]

@@ -64,13 +64,15 @@ class Rows:
         """The distinct rows with their summed weights, in an order that depends on their values alone."""
         if len(self) < 2:
             return self
-        table = np.hstack([self.x, self.labels]) + 0.0  # adding zero turns -0.0 into 0.0
+        table = np.hstack([self.x, self.labels], dtype=np.float64)
+        table += 0.0  # which turns -0.0 into 0.0
         order = np.argsort(table[:, 0])
         first_column_has_ties = (np.diff(table[order, 0]) == 0).any()
         if first_column_has_ties:
             order = _lexicographic_order(table)
         table = table[order]
         differs_from_previous = (table[1:] != table[:-1]).any(axis=1)
+        del table  # a wide sample is large
         run_starts = np.flatnonzero(np.r_[True, differs_from_previous])
         kept = order[run_starts]
         return Rows(self.x[kept], np.add.reduceat(self.w[order], run_starts), self.labels[kept])
@@ -81,7 +83,10 @@ def _lexicographic_order(table: Array) -> Array:
     bits = np.ascontiguousarray(table).view(np.int64)
     # With its sign bit flipped, or every bit if it is negative, a number's big-endian bytes sort as it does.
     sign_bit = np.int64(-(2**63))
-    keys = (bits ^ ((bits >> 63) | sign_bit)).astype(">i8")
+    keys = bits >> 63
+    keys |= sign_bit
+    keys ^= bits
+    keys = keys.astype(">i8")
     row_as_bytes = f"V{8 * table.shape[1]}"
     return np.argsort(keys.view(row_as_bytes).ravel(), kind="stable")
 

@@ -21,6 +21,7 @@ from fuzzyspark.engine.ingest.spec import InputSpec
 from fuzzyspark.engine.ingest.validation import RowValidator
 from fuzzyspark.engine.parquet.source import by_fastest_reader
 from fuzzyspark.engine.partials import PARTIAL, Audited, gather, merge_audited, reduced
+from fuzzyspark.engine.shipping import shipped
 from fuzzyspark.engine.workers import mapped
 
 T = TypeVar("T")
@@ -67,11 +68,12 @@ class _UncachedPasses:
         """As `Dataset.aggregate`. Raises `TableChanged` if the pass before saw other rows."""
         on_unencoded = partial(map_encoded, self._encoding, mapper, merge)
         task = partial(_scan_partition, self._plan.read, self._validator, self._sums_bytes, on_unencoded, merge)
-        partials = mapped(self._plan.partitions, task, PARTIAL)
         partition_count = _MANY_PARTITIONS if self._sums_bytes > _SMALL_SUMS_BYTES else 1
-        total: Audited[RowReport, T] = gather(
-            partials, partial(merge_audited, merge), partition_count, self._sums_bytes
-        )
+        with shipped(self._plan.partitions, task) as sent:
+            partials = mapped(self._plan.partitions, sent, PARTIAL)
+            total: Audited[RowReport, T] = gather(
+                partials, partial(merge_audited, merge), partition_count, self._sums_bytes
+            )
         self._accept(total.audit)
         return cast(T, total.result)
 

@@ -57,7 +57,7 @@ def write_tables(tables: dict[str, pd.DataFrame], run: Path) -> None:
 def _write_parquet(table: pa.Table, folder: Path) -> None:
     data = io.BytesIO()
     pq.write_table(table, data, coerce_timestamps="us")  # Spark reads no nanoseconds
-    (folder / "part-00000.parquet").write(data.getvalue())
+    (folder / "part-00000.parquet").write(data.getbuffer())
 
 
 class NewModelWriter(Writer):

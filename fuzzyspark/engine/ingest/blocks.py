@@ -19,6 +19,7 @@ from fuzzyspark.engine.ingest.packing import RANK_COLUMNS, Packer, partition_of,
 from fuzzyspark.engine.ingest.report import RowReport
 from fuzzyspark.engine.ingest.validation import RowValidator
 from fuzzyspark.engine.partials import PARTIAL, Audited, gather, merge_audited, reduced
+from fuzzyspark.engine.shipping import shipped
 from fuzzyspark.engine.workers import mapped
 
 T = TypeVar("T")
@@ -79,14 +80,18 @@ class Blocks(ABC):
         """As `collect`, from the cluster."""
 
     def ranked(self, quotas: dict[int, int]) -> dict[int, Array]:
-        """For each partition, at least its quota of ranked rows and the row after it, or else all that it ranks."""
+        """For each partition, at least its quota of ranked rows and the row after it, or else all that it ranks.
+
+        It can be asked only once, so that the driver need not keep them.
+        """
         lacking = {}
         for partition, quota in quotas.items():
             row_count = self.partition_reports[partition].packed
             needed = min(quota + 1, self.packer.ranked_count(partition, row_count) + 1, row_count)
             if len(self._heads.get(partition, ())) < needed:
                 lacking[partition] = quota
-        return self._heads | (self._fetch_ranked(lacking) if lacking else {})
+        heads, self._heads = self._heads, {}
+        return heads | (self._fetch_ranked(lacking) if lacking else {})
 
     def collect(self) -> Rows:
         """All of the rows. Only for a table that is no larger than a sample."""
@@ -105,12 +110,13 @@ class Blocks(ABC):
         """
         tasks, read, task_count = self._passes
         row_count = rows_per_sum(self._model_bytes, self.validator.width)
-        partials = mapped(tasks, partial(_fold_partition, read, row_count, self.validator, mapper, merge), PARTIAL)
         partial_bytes = max(_MIN_PARTIAL_BYTES, 2 * self._model_bytes)
         if example is not None and task_count > 2:  # two partial results are fetched whatever their size
             partial_bytes = max(partial_bytes, len(pickle.dumps(mapper(example))))
 
-        total: Audited[Fingerprint, T] = gather(partials, partial(merge_audited, merge), task_count, partial_bytes)
+        with shipped(tasks, partial(_fold_partition, read, row_count, self.validator, mapper, merge)) as task:
+            partials = mapped(tasks, task, PARTIAL)
+            total: Audited[Fingerprint, T] = gather(partials, partial(merge_audited, merge), task_count, partial_bytes)
         self.report.fingerprint.confirm(total.audit)
         return cast(T, total.result)
 

@@ -15,6 +15,8 @@ _LOCAL = "file:"  # the scheme of the driver's own disk
 # A longer listing is left unsorted, since each name costs two calls to the JVM. HDFS and object stores list in order.
 _MAX_SORTED_NAMES = 1000
 
+_WRITTEN_BYTES = 2**22  # at once, since py4j makes several copies of what it sends
+
 
 class Path:
     """A path as Spark sees it, which need not be on the driver's disk."""
@@ -190,10 +192,11 @@ class Path:
     def _read_to_end(self, stream: Any) -> bytes:
         return bytes(self._jvm.org.apache.commons.io.IOUtils.toByteArray(stream))
 
-    def write(self, data: bytes = b"") -> None:
+    def write(self, data: bytes | memoryview = b"") -> None:
         """Make or overwrite this file, and make any folders above it."""
         with closing(self._fs.create(self._path, True)) as stream:
-            stream.write(data)
+            for start in range(0, len(data), _WRITTEN_BYTES):
+                stream.write(bytes(data[start : start + _WRITTEN_BYTES]))
 
     def move_to(self, target: Path) -> None:
         """Rename, or raise OSError if the target exists.

@@ -180,7 +180,7 @@ class Writer(MLWriter):
 
 def _pieces(arrays: list[Array]) -> Iterator[pa.RecordBatch]:
     for index, array in enumerate(arrays):
-        flat = array.ravel().astype(np.float64)
+        flat = array.ravel().astype(np.float64, copy=False)
         for offset in range(0, len(flat), _PIECE):
             values = pa.array([flat[offset : offset + _PIECE]])
             yield pa.record_batch({"array": pa.array([index], pa.int32()), "offset": [offset], "values": values})

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from operator import add
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +38,12 @@ class SplitSums(Sums):
     utilities: Array  # (k,): w times what D would rise by without this center
     offset_powers: Array  # (4, k): w t, w t^2, w t^3 and w t^4
     totals: Array  # (2 k, p): w x for each cluster, and then w t x for each
+
+    def __iadd__(self, other: SplitSums) -> SplitSums:
+        """In place, since the totals may take hundreds of megabytes."""
+        for name in self.__dataclass_fields__:
+            np.add(getattr(self, name), getattr(other, name), out=getattr(self, name))
+        return self
 
 
 class Splits(NamedTuple):
@@ -93,7 +99,7 @@ class SplittingCenters:
         return CenterSearch(self.centers)
 
     def sums(self, rows: Rows) -> SplitSums:
-        return reduce(add, map(self._tile_sums, rows.tiles(rows_per_search(*self.centers.shape))))
+        return reduce(iadd, map(self._tile_sums, rows.tiles(rows_per_search(*self.centers.shape))))
 
     def splits(self, sums: SplitSums) -> Splits:
         """A cluster without rows keeps its center, and one whose rows are all equal gains nothing."""

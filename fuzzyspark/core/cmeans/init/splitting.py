@@ -7,6 +7,7 @@ mean, and the longest clusters split. Rounds are sums, so they run on the table 
 from __future__ import annotations
 
 import math
+import operator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,7 +25,9 @@ _MIN_GROWTH_ROWS = 4096
 _MIN_ROWS_PER_CENTER = 5  # a sample with fewer grows fewer than k centers, and the table the rest
 
 _CLEAR_SWAPS_LEFT = 1e-3  # of k. Rounds go on while they find more real groups than that
-_MAX_ROUNDS = 40  # once there are k centers
+_MAX_ROUNDS = 40  # in memory
+_MAX_ROUNDS_BEFORE_TABLE = 6
+_MAX_TABLE_ROUNDS = 16  # once there are k centers. The hardest generated topics took 13
 _STALLED_ROUNDS = 3  # in which the cost has hardly fallen show that the swaps go in circles
 
 # Rounds in memory are cheap, and go on to this share of the gain that is worth a pass. But a sample's optimum lies
@@ -52,9 +55,11 @@ class Splitting:
         """k centers (k, p), from rows in memory, and from any `centers` to go on from."""
         state = self._grown(self._new(sample.mean()[None] if centers is None else centers), sample)
         min_gain = _IN_MEMORY_GAIN * Workload(self.k, sample.x.shape[1], len(sample)).worthwhile_gain
+        max_rounds = _MAX_ROUNDS
         if before_table:
             min_gain = max(min_gain, _SAMPLE_NOISE_GAIN * self.k / len(sample))
-        (improved,) = passes.run([self._rounds(state, min_gain, _MAX_ROUNDS)], ArraySource(sample, sample))
+            max_rounds = _MAX_ROUNDS_BEFORE_TABLE
+        (improved,) = passes.run([self._rounds(state, min_gain, max_rounds)], ArraySource(sample, sample))
         return improved.centers
 
     def on_table(self, source: Source, max_passes: int, centers: Array | None = None) -> Steps[Array]:
@@ -65,7 +70,8 @@ class Splitting:
         if centers is None:
             first_k = min(self.k, max(1, len(sample) // _MIN_ROWS_PER_CENTER))
             centers = replace(self, k=first_k).on_sample(sample, before_table=True)
-        state = yield from self._rounds(self._new(centers), Workload.of(source, self.k).worthwhile_gain, max_passes)
+        max_rounds = min(max_passes, self._growth_rounds(len(centers)) + _MAX_TABLE_ROUNDS)
+        state = yield from self._rounds(self._new(centers), Workload.of(source, self.k).worthwhile_gain, max_rounds)
         return self._grown(state, sample).centers  # if there were too few passes to reach k
 
     def breathed(self, rows: Rows, centers: Array) -> Array:
@@ -112,8 +118,11 @@ class Splitting:
 
     def _growth(self, current: int) -> int:
         """The centers to add, in one of equal steps by ratio on the way to k."""
-        steps = math.ceil(math.log(self.k / current, _GROWTH))
-        return min(self.k, math.ceil(current * (self.k / current) ** (1 / steps))) - current
+        ratio = (self.k / current) ** (1 / self._growth_rounds(current))
+        return min(self.k, math.ceil(current * ratio)) - current
+
+    def _growth_rounds(self, current: int) -> int:
+        return math.ceil(math.log(self.k / current, _GROWTH))
 
     def _with_farthest_rows(self, state: SplittingCenters, rows: Rows) -> SplittingCenters:
         """For rows that differ by no more than rounding."""
@@ -127,7 +136,7 @@ class Splitting:
         """Until there are k centers, a round gains less than `min_gain` of the cost, and no real group is found."""
         costs: list[float] = []
         for rounds_left in reversed(range(max_rounds)):
-            found = Round(state, (yield Query(state.sums)))
+            found = Round(state, (yield Query(state.sums, operator.iadd)))
             if state.k < self.k:
                 before = state.k
                 state = found.grown(self._growth(state.k), self.rng)
@@ -142,8 +151,6 @@ class Splitting:
         return state
 
     def _is_done(self, found: Round, costs: list[float], min_gain: float) -> bool:
-        if len(costs) >= _MAX_ROUNDS:
-            return True
         earlier_cost = costs[-1 - _STALLED_ROUNDS] if len(costs) > _STALLED_ROUNDS else np.inf
         if len(found.clear_swaps) > _CLEAR_SWAPS_LEFT * self.k:
             return found.cost >= earlier_cost
