@@ -21,7 +21,6 @@ from benchmarks.tables import Table
 from fuzzyspark import FuzzyCMeans, KMeans
 
 _K_VALUES = (256, 1024, 4096)
-_MAX_MLLIB_K = 256  # at which it takes minutes
 
 _MANY_ROWS = 2_000_000
 _MANY_K = 20_000
@@ -40,11 +39,7 @@ def beside_faiss(bench: Bench) -> None:
                 "SuperKMeans": partial(peers.super_k_means, data.array(), k),
                 "KMeans": partial(_centers, KMeans, data),
                 "FuzzyCMeans": partial(_centers, FuzzyCMeans, data, topN=8),
-                "KMeans-by-Spark": partial(_centers, KMeans, data, nativeRead="never"),
             }
-            if k <= _MAX_MLLIB_K:
-                contenders["MLlib"] = partial(peers.mllib_default, data)
-                contenders["scikit-learn"] = partial(peers.scikit_learn, data)
             bench.race(f"{name}, k = {k:,}", contenders, data.quality)
 
 

@@ -118,3 +118,17 @@ def test_an_invalid_row_has_no_top_clusters(spark):
     model = fs.FuzzyCMeans(k=3, topN=2, handleInvalid="keep", featuresCols=["x0"]).fit(df)
     rows = model.transform(df).collect()
     assert (rows[0].topClusters, rows[-1].topClusters, rows[-1].topMemberships) == ([0, 1], None, None)
+
+
+def test_rows_that_are_all_invalid_are_scored_too(model):
+    ids, memberships = model.copy().setHandleInvalid("keep").predictTop(np.full((2, 12), np.nan))
+    assert ids.shape == (2, 8) and np.isnan(ids).all() and np.isnan(memberships).all()
+
+
+def test_an_evaluator_judges_a_table_by_the_m_that_it_was_scored_with(spark):
+    df = frame(spark, IRIS)
+    model = fs.FuzzyCMeans(k=3, m=2, featuresCols=names(IRIS)).fit(df)
+    scored = [model.copy().setM(m).transform(df) for m in (1.2, 3)]
+    for table in scored:
+        coefficient = (column(table, "membership") ** 2).sum(axis=1).mean()
+        assert fs.ValidityEvaluator(metricName="partitionCoefficient").evaluate(table) == pytest.approx(coefficient)

@@ -1,7 +1,7 @@
 """Which model made a prediction column.
 
-The column's metadata goes into every file that is written from it, so it holds only the model's id and the names of
-the columns that were read. The model itself is looked up in this process.
+The column's metadata goes into every file that is written from it, so it holds only the model's id and the params
+that it scored with, such as the columns that were read. The model itself is looked up in this process.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 KEY = "fuzzyspark"
 
 _INPUT_PARAMS = ("featuresCol", "featuresCols", "weightCol", "handleInvalid", "missingValues")
+_RULE_PARAMS = ("m", "topN")
 # `fit(df).transform(df)` leaves no variable that holds the model, so the latest are kept, within these bounds.
 _RECENT_MODELS = 64
 _RECENT_BYTES = 2**27
@@ -47,8 +48,14 @@ def metadata_of(model: ClusteringModel) -> dict[str, Any]:
         _recent.move_to_end(model._id)
         while len(_recent) > 1 and _too_much_is_kept():
             _recent.popitem(last=False)
-    params = {name: copy.copy(model._value(name)) for name in _INPUT_PARAMS if model._value(name)}
+    params = {name: copy.copy(model._value(name)) for name in _recorded_params(model) if model._value(name)}
     return {KEY: {"model": model._id, **params}}
+
+
+def _recorded_params(model: ClusteringModel) -> list[str]:
+    """Those that decide the indices, and in which copies of one model can differ."""
+    settings = model.settings()
+    return [*_INPUT_PARAMS, *(name for name in _RULE_PARAMS if name in settings and settings[name].scoring)]
 
 
 def _too_much_is_kept() -> bool:
@@ -75,7 +82,7 @@ def maker_of(column: str, metadata: dict[str, Any], given: ClusteringModel | Non
     model = model._for_evaluation()
     if model_id is None:  # the column has lost its metadata
         return model
-    return model.setParams(**{name: params.get(name) for name in _INPUT_PARAMS})
+    return model.setParams(**{name: params.get(name) for name in _recorded_params(model)})
 
 
 def _find(model_id: str | None) -> ClusteringModel | None:

@@ -34,6 +34,7 @@ def continuum(n, p=100):
 def test_a_step_and_the_outputs_follow_the_formula(geometry, k, top):
     x = continuum(k + 700)
     centers, rows = x[:k], Rows.of(x[k:], np.random.default_rng(0).uniform(1, 3, 700))
+    centers = 1.1 * centers  # as after momentum
     model = Clusters(geometry(centers), Fuzzy(1.3, top=top))
     d = cdist(centers, rows.x, "cosine" if geometry is Cosine else "sqeuclidean")
     u = naive_memberships(d, 1.3, top)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from fuzzyspark.core.cmeans.geometry.base import Geometry, RowTotals
+from fuzzyspark.core.numerics.center_search import CenterSearch
 from fuzzyspark.core.numerics.distances import squared_distances, unit_rows
 from fuzzyspark.core.rows import Array
 
@@ -23,6 +25,10 @@ class Cosine(Geometry, tag="Cosine"):
         d = squared_distances(unit_rows(self.centers), x)
         d *= self.cost_per_square
         return d
+
+    @cached_property
+    def _search(self) -> CenterSearch:
+        return CenterSearch(unit_rows(self.centers))  # which momentum may have carried off the sphere
 
     def sums(self, x: Array, q: Array, d: Array, weights: Array) -> RowTotals:
         return RowTotals(q @ x)
