@@ -10,7 +10,8 @@ from tests.engine.helpers import packed_range
 @pytest.mark.classic
 def test_passes_with_a_large_model_leave_none_of_it_in_the_jvm(spark):
     def stored_bytes():
-        return sum(each.usedOnHeapStorageMemory() for each in spark._jsc.sc().statusTracker().getExecutorInfos())
+        status = spark._jsc.sc().getExecutorMemoryStatus().values().head()
+        return status._1() - status._2()
 
     model = np.random.default_rng(0).random(2**20)
     with ExitStack() as cleanup:

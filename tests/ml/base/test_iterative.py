@@ -15,7 +15,7 @@ from tests.support import saved
     [(KMeans(), True), (FuzzyCMeans(), True), (KMeans(tol=1e-4), False), (GaussianMixture(), False)],
 )
 def test_only_plain_c_means_stops_sooner_and_only_by_default(estimator, weighs_work):
-    data = SimpleNamespace(encoding=SimpleNamespace(levels=[], features=None), variance=np.ones(2))
+    data = SimpleNamespace(encoding=SimpleNamespace(levels=[], features=SimpleNamespace(names=[])), variance=np.ones(2))
     assert estimator._algorithm_for(data).weighs_work == weighs_work
 
 
