@@ -13,9 +13,9 @@ from fuzzyspark.core.rows import MAX_NARROW_FEATURES, Source
 MAX_K = 2000  # for an algorithm that compares every row with every cluster, or every cluster with every other
 MAX_NEAREST_K = 100_000  # for one that needs only each row's nearest
 
-# From here on, several searches take seconds, and splitting a tenth of that.
+# From here on, several searches and the choice among them take seconds, and splitting is as good.
 _MIN_SPLITTING_K = 16
-_MAX_SEARCH_WORK = 3e7
+_MAX_SEARCH_WORK = 1.5e7
 
 _MIN_ROWS_PER_CLUSTER = 50  # in a sample. A higher bar would make more fits take textbook steps, which are a pass each
 _CHEAP_STEP_WORK = 1e9  # about 20 ms
