@@ -6,6 +6,7 @@ from sklearn import metrics
 
 import fuzzyspark as fs
 from fuzzyspark.core.errors import InputError
+from fuzzyspark.engine.ingest.unencoded import UnencodedTable
 from tests.support import IRIS, column, frame, names, topics
 
 K = 2100
@@ -132,3 +133,13 @@ def test_an_evaluator_judges_a_table_by_the_m_that_it_was_scored_with(spark):
     for table in scored:
         coefficient = (column(table, "membership") ** 2).sum(axis=1).mean()
         assert fs.ValidityEvaluator(metricName="partitionCoefficient").evaluate(table) == pytest.approx(coefficient)
+
+
+def test_repeated_rows_cost_no_pass_for_distinct_ones(embeddings, monkeypatch):
+    monkeypatch.setattr(UnencodedTable, "_fetch_distinct_rows", lambda self: pytest.fail("it took the pass"))
+    model = fs.KMeans(k=3000, sampleSize=6000, maxIter=3).fit(embeddings.union(embeddings))
+    assert len(np.unique(model.clusterCenters(), axis=0)) == 3000
+
+
+def test_fits_that_start_in_other_ways_still_share_an_ingest():
+    assert fs.KMeans()._input_spec() == fs.KMeans(initMode="k-means++")._input_spec()

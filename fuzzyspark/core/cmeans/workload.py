@@ -66,11 +66,12 @@ class Workload:
 
     @property
     def outgrows_driver(self) -> bool:
-        """Whether steps on the sample would cost as much as passes, and gain less: the rows are wide, or k is large."""
+        """Whether steps on the sample would cost as much as passes, and gain less."""
         if self.k > MAX_K:
             return True
         is_cheap = self.is_full_table and self.rows * self.row_work < _CHEAP_STEP_WORK
-        return self.outgrows_search and self.p > MAX_NARROW_FEATURES and not is_cheap
+        misleads = self.p > MAX_NARROW_FEATURES or self.is_sample_small
+        return self.outgrows_search and misleads and not is_cheap
 
     @property
     def worthwhile_gain(self) -> float:

@@ -25,9 +25,14 @@ def sample_size_for(spec: InputSpec, width: int, k: int) -> int:
     """The rows to sample for k clusters of `width` features."""
     if spec.sample_size:
         return spec.sample_size
+    size = _default_size(width, k, _ROWS_PER_CLUSTER)
+    if spec.may_start_on_table and Workload(k, width, size, is_full_table=False).outgrows_driver:
+        return _default_size(width, k, _ROWS_PER_CLUSTER_TO_START)
+    return size
+
+
+def _default_size(width: int, k: int, rows_per_cluster: int) -> int:
     usual = min(SAMPLE_ROWS, _SAMPLE_CELLS // width)
-    only_starts = spec.may_start_on_table and Workload(k, width, usual, is_full_table=False).outgrows_driver
-    rows_per_cluster = _ROWS_PER_CLUSTER_TO_START if only_starts else _ROWS_PER_CLUSTER
     for_many_clusters = min(rows_per_cluster * k, _MAX_SAMPLE_CELLS // width)
     return max(usual, for_many_clusters, _MIN_ROWS_PER_CLUSTER * k)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fuzzyspark.core.preprocessing.encoding import Encoding
 from fuzzyspark.engine.ingest.supervision import SupervisionReader
@@ -18,7 +18,8 @@ class InputSpec:
     scaling: str = "none"
     logged: tuple[str, ...] = ()  # the features whose logarithm is taken
     sample_size: int | None = None  # None lets the ingest choose, by the width of the rows and by k
-    may_start_on_table: bool = False  # whether a large fit finds its initial centers in passes, and needs less sample
+    # Whether a large fit finds its initial centers in passes, and needs less sample. It can share a larger one.
+    may_start_on_table: bool = field(default=False, compare=False)
     seed: int = 0
     categorical: tuple[str, ...] | str = ()  # names of features, or `AUTO`
     missing: tuple[float | str, ...] = ()  # values that stand for "no value"

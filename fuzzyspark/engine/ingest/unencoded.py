@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from fuzzyspark.core.cmeans.workload import MAX_K
 from fuzzyspark.core.numerics.moments import Moments
 from fuzzyspark.core.preprocessing import scaling
 from fuzzyspark.core.preprocessing.constants import Constants
@@ -84,7 +85,9 @@ class UnencodedTable:
     def merge_equal_rows(self) -> None:
         """Make the sample's rows distinct, and see that it has enough of them for k clusters if the table does."""
         self.sample = self.sample.merged()
-        if not self.is_full_table and len(self.sample) < _DISTINCT_ROWS_PER_CLUSTER * self.k:
+        # Beyond `MAX_K` the start reads the table, and so misses no row. The sample need only hold k.
+        wanted_rows = max(self.k, _DISTINCT_ROWS_PER_CLUSTER * min(self.k, MAX_K))
+        if not self.is_full_table and len(self.sample) < wanted_rows:
             self._fetch_distinct_rows()
         if self.is_full_table:
             # Summed again, in an order that no partitioning changes.

@@ -123,7 +123,8 @@ def ingest_for(
         check_memory([estimator._footprint(len(features.names)) for estimator in estimators])
 
     require_spark(df, "fit")
-    spec = estimators[0]._input_spec()
+    specs = [estimator._input_spec() for estimator in estimators]
+    spec = replace(specs[0], may_start_on_table=all(each.may_start_on_table for each in specs))
     if previous:
         spec = replace(spec, earlier=previous.encoding_for(estimators[0]))
     largest_k = max(estimator._k() for estimator in estimators)

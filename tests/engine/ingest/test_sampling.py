@@ -17,7 +17,7 @@ def test_the_default_size(width, k, rows):
 
 
 @pytest.mark.parametrize(
-    ("width", "k", "rows"), [(8, 700, 70_000), (384, 256, 10_922), (384, 20_000, 43_690), (384, 100_000, 200_000)]
+    ("width", "k", "rows"), [(8, 2000, 200_000), (384, 256, 10_922), (384, 20_000, 43_690), (384, 100_000, 200_000)]
 )
 def test_a_fit_that_starts_on_the_table_needs_less(width, k, rows):
     assert sample_size_for(InputSpec("features", may_start_on_table=True), width, k) == rows
