@@ -7,7 +7,8 @@ import numpy as np
 from fuzzyspark.core.cmeans.model import Clusters, ClusterSums
 from fuzzyspark.core.rows import Array, Rows
 
-_MAX_RELOCATIONS = 16  # each measures all rows, so more centers than this move several at a time
+# Each relocation measures all rows. Beyond this many rows times centers in all, several centers move at a time.
+_MAX_DISTANCES = 2**30
 
 
 def relocate_empty(model: Clusters, sums: ClusterSums, rows: Rows) -> Clusters:
@@ -27,7 +28,8 @@ def _relocate(model: Clusters, clusters: Array, rows: Rows) -> Clusters:
     """Move these centers to the rows that the model fits worst, if it fits any less than perfectly."""
     if not len(clusters):
         return model
-    for group in np.array_split(clusters, min(len(clusters), _MAX_RELOCATIONS)):
+    affordable = max(1, _MAX_DISTANCES // (len(rows) * model.k))
+    for group in np.array_split(clusters, min(len(clusters), affordable)):
         _, costs = model.closest(rows.x)
         worst = np.argsort(-costs, kind="stable")[: len(group)]
         worst = worst[costs[worst] > 0]

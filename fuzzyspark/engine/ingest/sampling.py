@@ -25,15 +25,15 @@ def sample_size_for(spec: InputSpec, width: int, k: int) -> int:
     """The rows to sample for k clusters of `width` features."""
     if spec.sample_size:
         return spec.sample_size
-    size = _default_size(width, k, _ROWS_PER_CLUSTER)
+    size = _default_size(width, k, _ROWS_PER_CLUSTER * k)
     if spec.may_start_on_table and Workload(k, width, size, is_full_table=False).outgrows_driver:
-        return _default_size(width, k, _ROWS_PER_CLUSTER_TO_START)
+        return _default_size(width, k, min(_ROWS_PER_CLUSTER_TO_START * k, SAMPLE_ROWS))
     return size
 
 
-def _default_size(width: int, k: int, rows_per_cluster: int) -> int:
+def _default_size(width: int, k: int, wanted_rows: int) -> int:
     usual = min(SAMPLE_ROWS, _SAMPLE_CELLS // width)
-    for_many_clusters = min(rows_per_cluster * k, _MAX_SAMPLE_CELLS // width)
+    for_many_clusters = min(wanted_rows, _MAX_SAMPLE_CELLS // width)
     return max(usual, for_many_clusters, _MIN_ROWS_PER_CLUSTER * k)
 
 
