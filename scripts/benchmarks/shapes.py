@@ -43,7 +43,7 @@ SHAPES = {
     "heavy-tails": Shape("heavy-tailed", 2_000_000),
     "repeated-rows": Shape("repeated", 2_000_000),
 }
-_USUAL_SHAPES = ["flights", "purchases", "glosses", "patches", "towns", "4Mx16"]
+_USUAL_SHAPES = ["flights", "purchases", "patches", "towns", "batting", "stars", "sentences", "glosses", "4Mx16"]
 _WARM_UPS = [Shape(rows=1_000_000), Shape(rows=300_000, form="vector")]
 _OPEN_COST = "spark.sql.files.openCostInBytes"
 
