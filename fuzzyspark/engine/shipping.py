@@ -24,8 +24,9 @@ _MIN_BROADCAST_BYTES = 2**20  # pyspark's own threshold
 @contextmanager
 def shipped(df: DataFrame, task: Task) -> Iterator[Task]:
     """`task`, for jobs in the session of `df` that end within the `with` block."""
-    pickled = _Pickled(cloudpickle.dumps(task))
-    if len(pickled.data) < _MIN_BROADCAST_BYTES or "_jdf" not in vars(df):  # Spark Connect has no broadcasts
+    can_broadcast = "_jdf" in vars(df)  # which Spark Connect cannot
+    pickled = _Pickled(cloudpickle.dumps(task)) if can_broadcast else None
+    if pickled is None or len(pickled.data) < _MIN_BROADCAST_BYTES:
         yield task
         return
     broadcast = df.sparkSession.sparkContext.broadcast(pickled)

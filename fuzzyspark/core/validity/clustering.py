@@ -94,6 +94,12 @@ class Clustering:
         """Whether each row need meet only its nearest clusters."""
         return self.model is not None and self.model.searches and not needs & _NEED_EVERY_CLUSTER
 
+    def pairs_per_row(self, needs: Needs) -> int:
+        """How many clusters `assign` compares a row with."""
+        if self.model and self.searches(needs):
+            return max(2, self.model.reach)  # the second is the silhouette's
+        return len(self.centers)
+
     def assign(self, tile: Tile, needs: Needs) -> TileAssignment:
         model = self.model
         if model is None:
@@ -101,7 +107,7 @@ class Clustering:
         geometry = model.geometry
         if self.searches(needs):
             assert geometry.cost_per_square
-            pairs, d = geometry.nearest(tile.rows.x, max(2, model.reach))  # the second is the silhouette's
+            pairs, d = geometry.nearest(tile.rows.x, self.pairs_per_row(needs))
             return _assign_by_rule(model.rule, tile.rows, pairs, d / geometry.cost_per_square, d)
         distances = tile.distances(self.centers)
         d = distances if isinstance(geometry, Euclidean) else geometry.dissimilarity(tile.rows.x)

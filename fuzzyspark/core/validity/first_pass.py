@@ -31,19 +31,20 @@ def first_pass(clusterings: Sequence[Clustering], needs: Needs, rows: Rows) -> l
 
 
 def _tile_sums(clusterings: Sequence[Clustering], needs: Needs, tile: Tile) -> list[FirstPassSums]:
+    # The clusterings' w u lie in one array, one below the other, so that one product gives all of their moments.
+    ends = np.cumsum([clustering.pairs_per_row(needs) for clustering in clusterings])
+    stacked_wu = np.empty((ends[-1], len(tile.rows)))
     all_sums = []
-    all_wu = []
-    for clustering in clusterings:
+    for clustering, wu in zip(clusterings, np.split(stacked_wu, ends[:-1]), strict=True):
         assignment = clustering.assign(tile, needs)
-        all_wu.append(assignment.memberships * assignment.weights)
-        all_sums.append(_sums_without_moments(tile, assignment, all_wu[-1], clustering.is_hard, needs))
+        np.multiply(assignment.memberships, assignment.weights, out=wu)
+        all_sums.append(_sums_without_moments(tile, assignment, wu, clustering.is_hard, needs))
     if Needs.MOMENTS not in needs:
         return all_sums
 
     p = tile.z.shape[1]
     terms = tile.products if Needs.COVARIANCES in needs else tile.squares
-    ends = np.cumsum([len(wu) for wu in all_wu])
-    tables = np.split(np.vstack(all_wu) @ terms.T, ends[:-1])  # one product for all clusterings
+    tables = np.split(stacked_wu @ terms.T, ends[:-1])
     moments = [MomentSums(first=table[:, 1 : 1 + p], second=table[:, 1 + p :]) for table in tables]
     return [replace(sums, moments=own) for sums, own in zip(all_sums, moments, strict=True)]
 
