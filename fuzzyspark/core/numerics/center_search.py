@@ -36,7 +36,7 @@ _MAX_TREE_FEATURES = 6
 _MIN_TREE_CENTERS = 2048
 _TREE_ROUNDING = 1e-12
 
-# The rough search. On sentence embeddings, 6 cells hold the nearest center for about 96% of the rows.
+# The rough search. On sentence embeddings, 4 cells held the nearest center for 93% of the rows, and 8 for 98%.
 _PROBED_CELLS = 6
 _CELL_STEPS = 4
 _FARTHEST_SHARE = 0.04  # of the rows are searched exactly. Where groups lie apart, those are the ones that went astray

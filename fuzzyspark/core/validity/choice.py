@@ -36,7 +36,7 @@ def choose_indices(
     return names
 
 
-def within_reach(names: list[str], k: int, are_asked_for: bool) -> list[str]:
+def affordable_indices(names: list[str], k: int, are_asked_for: bool) -> list[str]:
     """Of indices for a model with k centers, those that are not too costly for so many."""
     if k <= MAX_K:
         return names
@@ -50,7 +50,7 @@ def within_reach(names: list[str], k: int, are_asked_for: bool) -> list[str]:
 def left_out_at(k: int) -> list[str]:
     """The indices that only the number of its centers keeps from a model's defaults."""
     usual = _default_indices(k, 1, is_hard=False, has_covariances=False, has_cwb_alpha=False)
-    return [name for name in usual if name not in within_reach(usual, k, are_asked_for=False)]
+    return [name for name in usual if name not in affordable_indices(usual, k, are_asked_for=False)]
 
 
 def _default_indices(k: int, p: int, is_hard: bool, has_covariances: bool, has_cwb_alpha: bool) -> list[str]:

@@ -111,7 +111,7 @@ class Blocks(ABC):
         tasks, read, task_count = self._passes
         row_count = rows_per_sum(self._model_bytes, self.validator.width)
         partial_bytes = max(_MIN_PARTIAL_BYTES, 2 * self._model_bytes)
-        if example is not None and task_count > 2:  # two partial results are fetched whatever their size
+        if example is not None and task_count > 2:  # two need no middle stage, unless the model is huge
             partial_bytes = max(partial_bytes, len(pickle.dumps(mapper(example))))
 
         with shipped(tasks, partial(_fold_partition, read, row_count, self.validator, mapper, merge)) as task:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from fuzzyspark.core.cmeans.model import Clusters
 from fuzzyspark.core.fitted.scorer import Scorer
-from fuzzyspark.core.validity.choice import choose_indices, within_reach
+from fuzzyspark.core.validity.choice import affordable_indices, choose_indices
 from fuzzyspark.core.validity.evaluate import Aggregate, Indices, evaluate_labels, evaluate_models
 
 
@@ -38,8 +38,8 @@ def index_names(
     names = choose_indices(metrics, k, width, is_hard, not has_singular_covariances, alpha is not None or is_sweep)
     also = checked_names(also, k, width)
     if isinstance(first, Clusters):
-        names = within_reach(names, k, are_asked_for=metrics is not None)
-        also = within_reach(also, k, are_asked_for=True)
+        names = affordable_indices(names, k, are_asked_for=metrics is not None)
+        also = affordable_indices(also, k, are_asked_for=True)
     return names + [name for name in also if name not in names]
 
 

@@ -23,7 +23,7 @@ _TILE_FEATURES = 2**17  # cells of an (n, p) array
 _MIN_TILE_ROWS = 256
 MAX_TILE_ROWS = 8192
 
-# A search for the nearest centers beats taking every distance from about k = 128 on narrow rows, and 16 on wide ones.
+# A search has a cost for each row, which by a rough count pays from k = 128 on narrow rows, and 16 on wide ones.
 _MIN_SEARCH_K = 16
 _MIN_SEARCH_WORK = 4096
 _FEW_NEAREST = 16  # or one in this many centers. Each of the nearest costs as much as that many products

@@ -22,7 +22,7 @@ _MAX_SWAPS = 0.15  # of the centers, in a round. With more, neighbours leave tog
 _CLEAR_SWAP = 2.0  # a swap that gains this many times what it loses has found a real group
 
 # Where groups lie apart, every swap has found one. In many dimensions that shows in the rows' second centers, which
-# then cost this much more than their own: 0.1 on sentence embeddings, and 2 on generated topics.
+# then cost at least this much more than their own. In a continuum they are hardly farther.
 _UTILITY_APART = 0.6
 _MIN_FEATURES_APART = 16
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fuzzyspark.core import passes
-from fuzzyspark.core.cmeans.init.split_round import Round
+from fuzzyspark.core.cmeans.init.split_round import Round, Swap
 from fuzzyspark.core.cmeans.init.split_sums import SplittingCenters
 from fuzzyspark.core.cmeans.workload import Workload
 from fuzzyspark.core.passes import Query, Steps
@@ -146,13 +146,16 @@ class Splitting:
                 costs.append(found.cost)
                 if not rounds_left or self._is_done(found, costs, min_gain):
                     return self._new(found.means)  # a swap pays only once the centers around it have moved
-                state = found.swapped(found.clear_swaps if self.is_cautious else found.swaps, self.rng)
+                state = found.swapped(self._swaps(found), self.rng)
             del found  # which is several times as large as the centers
         return state
+
+    def _swaps(self, found: Round) -> list[Swap]:
+        return found.clear_swaps if self.is_cautious else found.swaps
 
     def _is_done(self, found: Round, costs: list[float], min_gain: float) -> bool:
         earlier_cost = costs[-1 - _STALLED_ROUNDS] if len(costs) > _STALLED_ROUNDS else np.inf
         if len(found.clear_swaps) > _CLEAR_SWAPS_LEFT * self.k:
             return found.cost >= earlier_cost
-        gain = found.gain(found.clear_swaps if self.is_cautious else found.swaps)
+        gain = found.gain(self._swaps(found))
         return gain <= min_gain * found.cost or found.cost > (1 - min_gain) * earlier_cost
